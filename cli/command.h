@@ -1,0 +1,27 @@
+/* What the commands share: their options, and how they print JSON. */
+#pragma once
+
+#include "workloads/scenario.h"
+
+#include <jansson.h>
+
+typedef struct {
+    const char *name, *usage, *job;
+    char **words;    /* the command line from the command's name on; after parsing, only the arguments */
+    char *gpu;       /* --gpu */
+    char **settings; /* --set */
+    gboolean json;   /* --json */
+} Invocation;
+
+/* A command that returns false sets the error, whose code is the exit status. */
+#define COMMAND(name, ...) bool command_##name(Invocation *invocation, GError **error);
+#include "cli/commands.def"
+
+/* Parses the common options and the command's own (which may be null), and counts the arguments. */
+bool invocation_parse(Invocation *invocation, const GOptionEntry *options, uint32_t least_arguments,
+                      uint32_t most_arguments, GError **error);
+
+Overrides invocation_overrides(const Invocation *invocation);
+
+/* Prints the value on standard output and releases it. */
+void print_json(json_t *value);

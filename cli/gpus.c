@@ -1,0 +1,68 @@
+/* warpsim gpus [NAME] */
+#include "cli/command.h"
+
+static json_t *parameter_json(const Gpu *gpu, size_t index)
+{
+    const Field *field = &gpu_parameters[index].field;
+    g_autofree char *text = field_format(field, gpu);
+    json_t *value = field->kind == FIELD_CHOICE ? json_string(text) : json_loads(text, JSON_DECODE_ANY, NULL);
+    return json_pack("{so ss ss ss?}", "value", value, "unit", field->unit, "meaning", field->meaning,
+                     "source", gpu->sources[index]);
+}
+
+static json_t *gpu_json(const Gpu *gpu)
+{
+    json_t *parameters = json_object();
+    for (size_t i = 0; i < PARAMETER_COUNT; i++) {
+        g_autofree char *key =
+            g_strconcat(gpu_parameters[i].section, ".", gpu_parameters[i].field.name, NULL);
+        json_object_set_new(parameters, key, parameter_json(gpu, i));
+    }
+    return json_pack("{si ss ss so}", "format", 1, "name", gpu->name, "title", gpu->title, "parameters",
+                     parameters);
+}
+
+static bool describe(const Invocation *invocation, const char *name, GError **error)
+{
+    g_autoptr(Ini) settings = ini_parse("", "--set", error);
+    for (char **setting = invocation->settings; setting && *setting; setting++)
+        if (!ini_override(settings, *setting, error))
+            return false;
+    Gpu gpu;
+    if (!gpu_from_config(&gpu, settings, name, error))
+        return false;
+    if (invocation->json) {
+        print_json(gpu_json(&gpu));
+    } else {
+        g_autofree char *text = gpu_format(&gpu);
+        fputs(text, stdout);
+    }
+    return true;
+}
+
+static bool list(const Invocation *invocation, GError **error)
+{
+    g_auto(GStrv) names = gpu_builtin_names();
+    json_auto_t *gpus = json_array();
+    for (char **name = names; *name; name++) {
+        Gpu gpu;
+        if (!gpu_load(&gpu, *name, location_in(*name, 0), error))
+            return false;
+        json_array_append_new(gpus, json_pack("{ss ss}", "name", gpu.name, "title", gpu.title));
+        if (!invocation->json)
+            printf("%-8s %-24s sm_%u, %u SMs at %.0f MHz, %u MiB of L2, %.0f GB/s sustained from DRAM\n",
+                   gpu.name, gpu.title, gpu.chip.compute_capability, gpu.chip.sms, gpu.clock.sm_mhz,
+                   gpu.l2.bytes / MIB, gpu.dram.gigabytes_per_second);
+    }
+    if (invocation->json)
+        print_json(json_pack("{si sO}", "format", 1, "gpus", gpus));
+    return true;
+}
+
+bool command_gpus(Invocation *invocation, GError **error)
+{
+    if (!invocation_parse(invocation, NULL, 0, 1, error))
+        return false;
+    const char *name = invocation->words[0] ? invocation->words[0] : invocation->gpu;
+    return name ? describe(invocation, name, error) : list(invocation, error);
+}

@@ -1,0 +1,69 @@
+/* The description of one GPU: the value of every parameter in parameters.def, and where each came from. */
+#pragma once
+
+#include "config/fields.h"
+
+typedef uint64_t Cycle;
+
+/* Later than anything that happens, yet safe to add to and to shift. */
+#define NEVER (UINT64_C(1) << 54)
+
+enum { WARP_SIZE = 32, WARPGROUP_WARPS = 4, LINE_BYTES = 128, SECTOR_BYTES = 32, LINE_SECTORS = 4 };
+
+typedef enum { POLICY_GREEDY_YOUNGEST, POLICY_GREEDY_OLDEST, POLICY_ROUND_ROBIN } SchedulingPolicy;
+
+#define SECTION(section, Spec) typedef struct {
+#define WHOLE(section, key, ...) uint32_t key;
+#define REAL(section, key, ...) double key;
+#define CHOICE(section, key, Type, ...) Type key;
+#define END(section, Spec)                                                                                   \
+    }                                                                                                        \
+    Spec;
+#include "models/parameters.def"
+
+enum {
+#define SECTION(...)
+#define WHOLE(section, key, ...) PARAMETER_##section##_##key,
+#define REAL WHOLE
+#define CHOICE WHOLE
+#define END(...)
+#include "models/parameters.def"
+    PARAMETER_COUNT
+};
+
+/* Plain data whose strings are interned: copy it by assignment. */
+typedef struct {
+    const char *name;  /* "h100" */
+    const char *title; /* "NVIDIA H100 SXM 80 GB" */
+#define SECTION(section, Spec) Spec section;
+#define WHOLE(...)
+#define REAL(...)
+#define CHOICE(...)
+#define END(...)
+#include "models/parameters.def"
+    /* "measured: PROBE", "published: WHERE", "assumed: WHY" or "set: WHERE", by parameter */
+    const char *sources[PARAMETER_COUNT];
+} Gpu;
+
+typedef struct {
+    const char *section;
+    Field field; /* its offset is within Gpu */
+} Parameter;
+
+extern const Parameter gpu_parameters[PARAMETER_COUNT];
+
+#define DEFAULT_GPU "h100"
+
+/* Loads a built-in GPU by name, or a GPU file by path. */
+bool gpu_load(Gpu *gpu, const char *name_or_path, Location named_at, GError **error);
+
+/* Loads the GPU that a config asks for, `chosen` taking the place of its `[gpu] base` unless null,
+ * and applies the config's hardware sections on top. Other sections are left to the caller. */
+bool gpu_from_config(Gpu *gpu, const Ini *config, const char *chosen, GError **error);
+
+/* The kinds of section that gpu_from_config reads, and the built-in GPUs' names. Free with g_strfreev. */
+char **gpu_section_kinds(void);
+char **gpu_builtin_names(void);
+
+/* The whole description as a GPU file. */
+char *gpu_format(const Gpu *gpu);

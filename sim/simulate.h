@@ -1,0 +1,22 @@
+/* Runs a launch file on a GPU description. It keeps no state, so several threads may call it at once. */
+#pragma once
+
+#include "isa/launch/launch.h"
+#include "models/gpu.h"
+#include "sim/result.h"
+
+typedef struct Observer Observer;
+
+typedef struct {
+    /* The name of a buffer whose final contents go to Result.read_back. What the kernel stores there is then
+     * computed, clock differences included; bytes that depend on unknown data read as zero. */
+    const char *read_back;
+    /* Called now and then with the share of the blocks that are done. */
+    void (*on_progress)(void *context, double share, Cycle now);
+    void *context;
+    const Observer *observer; /* one more to announce to (sim/observer.h), or null */
+} SimOptions;
+
+/* Caches are cold for the first launch and stay warm for the next. Null and an error for bad input;
+ * a kernel that hangs or strays out of bounds gives a result with `faults`. `options` may be null. */
+Result *simulate(const Gpu *gpu, const LaunchFile *file, const SimOptions *options, GError **error);

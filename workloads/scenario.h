@@ -1,0 +1,20 @@
+/* A config, read: the GPU, and the launches to run on it, whether they were generated or given. */
+#pragma once
+
+#include "isa/launch/launch.h"
+#include "models/gpu.h"
+
+typedef struct {
+    const char *gpu;             /* a name or path that replaces the config's choice, or null */
+    const char *const *settings; /* "SECTION.KEY=VALUE", null-ended, or null */
+} Overrides;
+
+typedef struct {
+    Gpu gpu;
+    LaunchFile *launch_file;
+    char *title; /* one line that says what runs */
+} Scenario;
+
+Scenario *scenario_load(const char *path, const Overrides *overrides, GError **error);
+void scenario_free(Scenario *scenario);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scenario, scenario_free)
