@@ -5,6 +5,7 @@ void scenario_free(Scenario *scenario)
     if (!scenario)
         return;
     launch_file_free(scenario->launch_file);
+    workload_free(scenario->workload);
     g_free(scenario->title);
     g_free(scenario);
 }

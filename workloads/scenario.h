@@ -1,8 +1,8 @@
 /* A config, read: the GPU, and the launches to run on it, whether they were generated or given. */
 #pragma once
 
-#include "isa/launch/launch.h"
 #include "models/gpu.h"
+#include "workloads/workload.h"
 
 typedef struct {
     const char *gpu;             /* a name or path that replaces the config's choice, or null */
@@ -12,7 +12,8 @@ typedef struct {
 typedef struct {
     Gpu gpu;
     LaunchFile *launch_file;
-    char *title; /* one line that says what runs */
+    char *title;        /* one line that says what runs */
+    Workload *workload; /* null unless the kernel was generated */
 } Scenario;
 
 Scenario *scenario_load(const char *path, const Overrides *overrides, GError **error);
