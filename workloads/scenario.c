@@ -1,5 +1,14 @@
 #include "workloads/scenario.h"
 
+#include "workloads/gemm/gemm.h"
+
+typedef struct {
+    const char *kind;
+    Workload *(*generate)(const IniSection *section, const Gpu *gpu, GError **error);
+} Generator;
+
+static const Generator generators[] = { { "gemm", gemm_generate } };
+
 void scenario_free(Scenario *scenario)
 {
     if (!scenario)
@@ -10,10 +19,20 @@ void scenario_free(Scenario *scenario)
     g_free(scenario);
 }
 
+static const Generator *generator_of(const IniSection *section)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(generators); i++)
+        if (g_str_equal(section->kind, generators[i].kind))
+            return &generators[i];
+    return NULL;
+}
+
 static bool has_only_known_sections(const Ini *config, GError **error)
 {
     g_auto(GStrv) hardware = gpu_section_kinds();
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(generators); i++)
+        g_strv_builder_add(builder, generators[i].kind);
     for (const char *const *kind = launch_section_kinds; *kind; kind++)
         g_strv_builder_add(builder, *kind);
     for (char **kind = hardware; *kind; kind++)
@@ -28,6 +47,54 @@ static bool has_only_known_sections(const Ini *config, GError **error)
     return true;
 }
 
+/* The first section that asks for a generated kernel or belongs to a launch file. */
+static const IniSection *find_workload(const Ini *config, GError **error)
+{
+    const IniSection *first = NULL;
+    FOR_EACH_POINTER (const IniSection, section, config->sections) {
+        if (!generator_of(section) && !g_strv_contains(launch_section_kinds, section->kind))
+            continue;
+        if (first && (generator_of(first) || generator_of(section))) {
+            error_set_at(error, section->at, "[%s] cannot stand beside [%s]; a config has one workload",
+                         section->kind, first->kind);
+            return NULL;
+        }
+        first = first ? first : section;
+    }
+    if (!first)
+        error_set_at(error, config->at,
+                     "there is nothing to run; add a [gemm], [attention] or [kernel] section");
+    return first;
+}
+
+/* A generated kernel is read like any other, from files that exist only in memory. */
+static LaunchFile *read_generated(const Workload *workload, GError **error)
+{
+    g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_insert(files, WORKLOAD_PTX_FILE, workload->ptx);
+    g_autoptr(Ini) launch = ini_parse(workload->launch, WORKLOAD_LAUNCH_FILE, error);
+    return launch ? launch_file_read(launch, files, error) : NULL;
+}
+
+static bool load_workload(Scenario *scenario, const Ini *config, GError **error)
+{
+    const IniSection *section = find_workload(config, error);
+    if (!section)
+        return false;
+    const Generator *generator = generator_of(section);
+    if (!generator) {
+        scenario->title = g_path_get_basename(config->at.file);
+        scenario->launch_file = launch_file_read(config, NULL, error);
+        return scenario->launch_file != NULL;
+    }
+    scenario->workload = generator->generate(section, &scenario->gpu, error);
+    if (!scenario->workload)
+        return false;
+    scenario->title = g_strdup(scenario->workload->title);
+    scenario->launch_file = read_generated(scenario->workload, error);
+    return scenario->launch_file != NULL;
+}
+
 Scenario *scenario_load(const char *path, const Overrides *overrides, GError **error)
 {
     g_autoptr(Ini) config = ini_read(path, location_in(path, 0), error);
@@ -38,9 +105,8 @@ Scenario *scenario_load(const char *path, const Overrides *overrides, GError **e
             return NULL;
     g_autoptr(Scenario) scenario = g_new0(Scenario, 1);
     if (!has_only_known_sections(config, error) ||
-        !gpu_from_config(&scenario->gpu, config, overrides->gpu, error))
+        !gpu_from_config(&scenario->gpu, config, overrides->gpu, error) ||
+        !load_workload(scenario, config, error))
         return NULL;
-    scenario->title = g_path_get_basename(path);
-    scenario->launch_file = launch_file_read(config, NULL, error);
-    return scenario->launch_file ? g_steal_pointer(&scenario) : NULL;
+    return g_steal_pointer(&scenario);
 }

@@ -1,0 +1,116 @@
+/* Warpgroup MMAs, which run while the warps go on. */
+#include "workloads/gemm/parts.h"
+
+void wgmma_start(Ptx *p, const Gemm *g)
+{
+    FOR_EACH_OPERAND (operand, g) {
+        if (operand->is_in_registers)
+            continue;
+        ptx(p, "mad.lo.u32 $t1, %s, %u, $smem", operand->kind == OPERAND_A ? "$unit_row" : "$warp_column",
+            operand->tile.span);
+        ptx(p, "add.u32 $%s_first_at, $t1, %u", operand->matrix.name, operand->offset);
+    }
+}
+
+static void describe_stage(Ptx *p, const Gemm *g)
+{
+    ptx(p, "sub.u32 $stage_offset, $stage_read_at, $smem");
+    FOR_EACH_OPERAND (operand, g) {
+        if (operand->is_in_registers)
+            continue;
+        ptx(p, "add.u32 $t1, $%s_first_at, $stage_offset", operand->matrix.name);
+        tile_describe(p, &operand->tile, ROWS_ALONG_K, ptx_text(p, "$%s_desc", operand->matrix.name), "$t1");
+    }
+}
+
+/* Floats are followed by the signs of A and B, and 16-bit ones by whether those in shared memory are turned.
+ */
+static const char *modifiers(const Gemm *g)
+{
+    if (g->keys.type == TYPE_s8)
+        return "";
+    if (type_bits(g->keys.type) != 16)
+        return ", 1, 1";
+    return g->operands[OPERAND_A].is_in_registers ? ", 1, 1, 0" : ", 1, 1, 0, 0";
+}
+
+static void issue_step(Ptx *p, const Gemm *g, uint32_t step)
+{
+    const Operand *a = &g->operands[OPERAND_A], *b = &g->operands[OPERAND_B];
+    const bool is_sparse = g->keys.sparsity == SPARSE;
+    const char *input = type_info[g->keys.type].name;
+    const char *right = tile_move_descriptor(p, &b->tile, "$b_desc", 0, step * b->step_bytes);
+    for (uint32_t m = 0; m < g->acc.m_blocks; m++) {
+        const char *left = a->is_in_registers ? fragment(p, g, OPERAND_A, step, m)
+                                              : tile_move_descriptor(p, &a->tile, "$a_desc", m * WGMMA_ROWS,
+                                                                     step * a->step_bytes);
+        ptx(p, "wgmma.mma_async%s.sync.aligned.m64n%uk%u.%s.%s.%s %s,\n        %s, %s%s, %s%s",
+            is_sparse ? ".sp" : "", g->acc.n_blocks * BLOCK_COLUMNS, g->keys.tile_k / g->steps,
+            g->keys.type == TYPE_s8 ? "s32" : "f32", input, input,
+            ptx_vector(p, "acc", accumulator_index(&g->acc, m, 0), g->acc.n_blocks * BLOCK_REGISTERS), left,
+            right, is_sparse ? ptx_text(p, ", %s, 0", fragment(p, g, OPERAND_METADATA, step, m)) : "",
+            step == 0 ? "$has_sums" : "1", modifiers(g));
+    }
+}
+
+static void release_previous_stage(Ptx *p, const Gemm *g, const Feed *feed)
+{
+    if (!feed->release)
+        return;
+    const char *after = ptx_if(p, "$has_sums", "release");
+    feed->release(p, g);
+    ptx_place(p, after);
+}
+
+/* With every operand in shared memory, a stage is one group. */
+static void issue_stage(Ptx *p, const Gemm *g, const Feed *feed)
+{
+    ptx(p, "wgmma.fence.sync.aligned");
+    for (uint32_t step = 0; step < g->steps; step++)
+        issue_step(p, g, step);
+    ptx(p, "wgmma.commit_group.sync.aligned");
+    run_part(feed->meanwhile, p, g);
+    if (g->keys.in_flight) {
+        ptx(p, "wgmma.wait_group.sync.aligned 1");
+        release_previous_stage(p, g, feed);
+    }
+}
+
+/* Registers that a running wgmma reads must be left alone, so each step has its own set and is its own group.
+ * As soon as a step is done, what comes from global memory is asked for a whole stage ahead. */
+static void issue_stage_by_steps(Ptx *p, const Gemm *g, const Feed *feed)
+{
+    for (uint32_t step = 0; step < g->steps; step++) {
+        const uint32_t previous = (step + g->steps - 1) % g->steps;
+        fragments_load(p, g, FROM_RING, step, step, "");
+        ptx(p, "wgmma.fence.sync.aligned");
+        issue_step(p, g, step);
+        ptx(p, "wgmma.commit_group.sync.aligned");
+        if (step == 0)
+            run_part(feed->meanwhile, p, g);
+        ptx(p, "wgmma.wait_group.sync.aligned 1");
+        fragments_load(p, g, FROM_GLOBAL, previous, previous, step == 0 ? "" : "@$has_more ");
+        if (step == 0 && g->keys.in_flight)
+            release_previous_stage(p, g, feed);
+    }
+}
+
+void wgmma_multiply(Ptx *p, const Gemm *g, const Feed *feed)
+{
+    fragments_seek(p, g);
+    for (uint32_t step = 0; step + 1 < g->steps; step++)
+        fragments_load(p, g, FROM_GLOBAL, step, step, "");
+    const char *again = for_each_stage(p, g);
+    ptx(p, "setp.gt.u32 $has_sums, $k, 1");
+    feed->acquire(p, g);
+    describe_stage(p, g);
+    if (g->operands[OPERAND_A].is_in_registers || g->keys.sparsity == SPARSE)
+        issue_stage_by_steps(p, g, feed);
+    else
+        issue_stage(p, g, feed);
+    if (!g->keys.in_flight) {
+        ptx(p, "wgmma.wait_group.sync.aligned 0");
+        run_part(feed->release, p, g);
+    }
+    ptx(p, "@$has_more bra %s", again);
+}
