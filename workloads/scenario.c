@@ -1,5 +1,6 @@
 #include "workloads/scenario.h"
 
+#include "workloads/attention/attention.h"
 #include "workloads/gemm/gemm.h"
 
 typedef struct {
@@ -7,7 +8,7 @@ typedef struct {
     Workload *(*generate)(const IniSection *section, const Gpu *gpu, GError **error);
 } Generator;
 
-static const Generator generators[] = { { "gemm", gemm_generate } };
+static const Generator generators[] = { { "gemm", gemm_generate }, { "attention", attention_generate } };
 
 void scenario_free(Scenario *scenario)
 {

@@ -5,7 +5,7 @@
 #include "workloads/parts/store.h"
 
 /* One instruction sums over a step of k: 32 bytes of each row of A as it is stored. */
-enum { MMA_STEP_BYTES = 32, WGMMA_ROWS = 64 };
+enum { MMA_STEP_BYTES = 32 };
 
 typedef enum { OPERAND_A, OPERAND_B, OPERAND_METADATA, OPERAND_COUNT } OperandKind;
 

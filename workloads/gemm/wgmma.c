@@ -76,21 +76,27 @@ static void issue_stage(Ptx *p, const Gemm *g, const Feed *feed)
     }
 }
 
-/* Registers that a running wgmma reads must be left alone, so each step has its own set and is its own group.
- * As soon as a step is done, what comes from global memory is asked for a whole stage ahead. */
-static void issue_stage_by_steps(Ptx *p, const Gemm *g, const Feed *feed)
+static void load_half(Ptx *p, const Gemm *g, FragmentSources sources, uint32_t half, const char *guard)
 {
-    for (uint32_t step = 0; step < g->steps; step++) {
-        const uint32_t previous = (step + g->steps - 1) % g->steps;
-        fragments_load(p, g, FROM_RING, step, step, "");
+    for (uint32_t step = half * g->steps / 2; step < (half + 1) * g->steps / 2; step++)
+        fragments_load(p, g, sources, step, step, guard);
+}
+
+/* Registers that a running wgmma reads must be left alone. So each half of a stage has its own and is its own
+ * group, and one half's are loaded while the other runs. */
+static void issue_stage_in_halves(Ptx *p, const Gemm *g, const Feed *feed)
+{
+    for (uint32_t half = 0; half < 2; half++) {
+        load_half(p, g, FROM_RING, half, "");
         ptx(p, "wgmma.fence.sync.aligned");
-        issue_step(p, g, step);
+        for (uint32_t step = 0; step < g->steps / 2; step++)
+            issue_step(p, g, half * g->steps / 2 + step);
         ptx(p, "wgmma.commit_group.sync.aligned");
-        if (step == 0)
+        if (half == 0)
             run_part(feed->meanwhile, p, g);
         ptx(p, "wgmma.wait_group.sync.aligned 1");
-        fragments_load(p, g, FROM_GLOBAL, previous, previous, step == 0 ? "" : "@$has_more ");
-        if (step == 0 && g->keys.in_flight)
+        load_half(p, g, FROM_GLOBAL, 1 - half, half == 0 ? "" : "@$has_more ");
+        if (half == 0 && g->keys.in_flight)
             release_previous_stage(p, g, feed);
     }
 }
@@ -98,14 +104,13 @@ static void issue_stage_by_steps(Ptx *p, const Gemm *g, const Feed *feed)
 void wgmma_multiply(Ptx *p, const Gemm *g, const Feed *feed)
 {
     fragments_seek(p, g);
-    for (uint32_t step = 0; step + 1 < g->steps; step++)
-        fragments_load(p, g, FROM_GLOBAL, step, step, "");
+    load_half(p, g, FROM_GLOBAL, 0, "");
     const char *again = for_each_stage(p, g);
     ptx(p, "setp.gt.u32 $has_sums, $k, 1");
     feed->acquire(p, g);
     describe_stage(p, g);
     if (g->operands[OPERAND_A].is_in_registers || g->keys.sparsity == SPARSE)
-        issue_stage_by_steps(p, g, feed);
+        issue_stage_in_halves(p, g, feed);
     else
         issue_stage(p, g, feed);
     if (!g->keys.in_flight) {

@@ -7,6 +7,9 @@
 /* Named barriers. Turn-taking uses one for each team from BARRIER_TURNS on. */
 enum { BARRIER_BLOCK, BARRIER_MATH, BARRIER_TURNS };
 
+/* What a thread needs beside its accumulators. With fewer, ptxas gives up on a wgmma rather than spill. */
+enum { LEAST_WORKING_REGISTERS = 26 };
+
 typedef struct {
     uint32_t producer_warps; /* 0, or the first warpgroup */
     uint32_t math_warps;

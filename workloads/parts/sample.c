@@ -21,8 +21,8 @@ double initial_element(const LaunchFile *file, uint32_t buffer, uint64_t index)
 
 uint32_t sample_position(uint32_t index, uint32_t dimension, uint32_t size)
 {
-    enum { CORNERS = 8, ONE_EDGE_IN = 8 };
-    if (index < CORNERS)
+    enum { ONE_EDGE_IN = 8 };
+    if (index < SAMPLE_CORNERS)
         return index >> dimension & 1 ? size - 1 : 0;
     const uint64_t noise = mix_bits((uint64_t)dimension << 32 | index);
     if (noise % ONE_EDGE_IN == 0)

@@ -9,8 +9,10 @@ uint32_t matrix_buffer(const Matrix *matrix, const LaunchFile *file);
 /* Element `index` of a buffer before the run. A random buffer has one for any index. */
 double initial_element(const LaunchFile *file, uint32_t buffer, uint64_t index);
 
-/* The sample's `index`th position along a dimension of `size`. Of the first 1 << dimensions samples, each is
- * one corner; later ones lie anywhere, and now and then on an edge. */
+enum { SAMPLE_CORNERS = 4 };
+
+/* The sample's `index`th position along a dimension of `size`. The first few are the corners; later ones lie
+ * anywhere, and now and then on an edge. */
 uint32_t sample_position(uint32_t index, uint32_t dimension, uint32_t size);
 
 typedef struct {
