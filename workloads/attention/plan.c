@@ -12,7 +12,7 @@ static const char *const dtypes[] = { "f16", "bf16", NULL };
 
 #define KEY(name, kind) #name, kind, offsetof(Written, keys.name)
 #define RAW_KEY(name, kind) #name, kind, offsetof(Written, name)
-const Field attention_fields[] = {
+static const Field attention_fields[] = {
     { KEY(batch, FIELD_U32), 1, 4096, .meaning = "sequences" },
     { KEY(heads, FIELD_U32), 1, 4096, .meaning = "heads of each sequence", .required = true },
     { KEY(length, FIELD_U32), 1, 0x1p20, .meaning = "queries, and keys, of a sequence", .required = true },
@@ -109,13 +109,13 @@ static bool plan_shared_memory(Attention *a, const IniSection *section, const Gp
 
 static bool plan_registers(Attention *a, const IniSection *section, const Gpu *gpu, GError **error)
 {
-    enum { PRODUCER_REGISTERS = 24 };
+
     const AttentionKeys *keys = &a->keys;
     /* O and the scores; with overlap, the previous stage's weights too, two to a register. */
     const uint32_t held = keys->head_dim / 2 + keys->tile_n / 2 + (keys->overlap ? keys->tile_n / 4 : 0);
     Block *block = &a->block;
     block->math_need = held + LEAST_WORKING_REGISTERS;
-    block->producer_need = PRODUCER_REGISTERS;
+    block->producer_need = LEAST_PRODUCER_REGISTERS;
     block->producer_registers = keys->producer_registers;
     block->consumer_registers = keys->consumer_registers;
     if (!block_fit(block, gpu, section, error))

@@ -31,6 +31,4 @@ typedef struct {
     Block block;
 } Attention;
 
-extern const Field attention_fields[];
-
 bool attention_plan(Attention *a, const IniSection *section, const Gpu *gpu, GError **error);

@@ -8,7 +8,7 @@ static double *read_head(const Attention *a, const Stream *stream, const LaunchF
 {
     const uint64_t count = (uint64_t)a->keys.length * a->keys.head_dim;
     const uint32_t buffer = matrix_buffer(&stream->matrix, file);
-    double *elements = g_new(double, count);
+    double *elements = g_new0(double, count);
     for (uint64_t i = 0; i < count; i++)
         elements[i] = initial_element(file, buffer, head * count + i);
     return elements;

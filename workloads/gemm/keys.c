@@ -20,7 +20,7 @@ static const char *const routes_of_a[] = { "shared", "registers", "ldmatrix", NU
 
 #define KEY(name, kind) #name, kind, offsetof(Written, keys.name)
 #define RAW_KEY(name, kind) #name, kind, offsetof(Written, name)
-const Field gemm_fields[] = {
+static const Field gemm_fields[] = {
     { KEY(m, FIELD_U32), 1, 0x1p20, .meaning = "rows of A and C", .required = true },
     { KEY(n, FIELD_U32), 1, 0x1p20, .meaning = "columns of C", .required = true },
     { KEY(k, FIELD_U32), 1, 0x1p20, .meaning = "length of each sum", .required = true },

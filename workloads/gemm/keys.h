@@ -33,7 +33,6 @@ typedef struct {
     Route a_from, b_from, metadata_from;
 } GemmKeys;
 
-extern const Field gemm_fields[];
 extern const char *const load_names[], *const math_names[];
 
 /* Reads the section, fills in the GPU's best for what it leaves out, and refuses what cannot exist. */

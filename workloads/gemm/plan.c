@@ -16,8 +16,8 @@ static uint32_t default_team_warps(const GemmKeys *keys)
         keys->math == MATH_FMA ||
         (keys->math == MATH_MMA && (keys->sparsity == SPARSE || keys->type == TYPE_e4m3));
     const uint32_t most_per_warp = has_large_fragments ? 64 * 32 : 64 * 64;
-    if (keys->math == MATH_WGMMA && keys->schedule != SCHEDULE_PINGPONG) {
-        const uint32_t slabs = MAX(keys->tile_m / WGMMA_ROWS, 1);
+    if (keys->math == MATH_WGMMA) {
+        const uint32_t slabs = keys->schedule == SCHEDULE_PINGPONG ? 1 : MAX(keys->tile_m / WGMMA_ROWS, 1);
         return WARPGROUP_WARPS * (slabs == 4 && keys->tile_n <= 128 ? 2 : slabs);
     }
     return (uint32_t)round_up(divide_up(area, most_per_warp), WARPGROUP_WARPS);
@@ -222,13 +222,12 @@ static bool plan_registers(Gemm *g, const IniSection *section, GError **error)
                    block_math_registers(block));
 }
 
-/* A cluster lies within one GPC. Pairs fill any; larger ones can count on the smallest GPC's share only. */
+/* A cluster lies within one GPC. GPCs have an even number of SMs, but how many differs from chip to chip. */
 static uint32_t resident_workers(const Gemm *g)
 {
     const ChipSpec *chip = &g->gpu->chip;
-    const uint32_t size = g->block.cluster_blocks, per_sm = g->block.blocks_per_sm;
-    return MAX(size <= 2 ? chip->sms * per_sm / size : chip->sms / chip->gpcs * per_sm / size * chip->gpcs,
-               1);
+    const uint32_t size = g->block.cluster_blocks, stranded = chip->gpcs * (MAX(size, 2) - 2);
+    return MAX((chip->sms - MIN(stranded, chip->sms)) / size * g->block.blocks_per_sm, 1);
 }
 
 static bool plan_exactly(Gemm *g, const GemmKeys *keys, const IniSection *section, const Gpu *gpu,
@@ -257,23 +256,30 @@ static bool plan_deepest(Gemm *g, GemmKeys keys, const IniSection *section, cons
     return plan_exactly(g, &keys, section, gpu, error);
 }
 
-/* Tries fewer stages, then the same with the tile's longer side halved, and so on. */
+static uint32_t tile_distance(const GemmKeys *a, const GemmKeys *b)
+{
+    return MAX(a->tile_m, b->tile_m) - MIN(a->tile_m, b->tile_m) + MAX(a->tile_n, b->tile_n) -
+           MIN(a->tile_n, b->tile_n);
+}
+
+/* The tile most like the one asked for that fits, with as many of the stages asked for as then do. */
 static char *nearest_that_fits(const GemmKeys *asked, const IniSection *section, const Gpu *gpu)
 {
-    GemmKeys keys = *asked;
+    GemmKeys keys = *asked, best = { 0 };
     Gemm g;
-    while (!plan_deepest(&g, keys, section, gpu, NULL)) {
-        uint32_t *side = keys.tile_m > keys.tile_n ? &keys.tile_m : &keys.tile_n;
-        if (*side <= WGMMA_ROWS)
-            return NULL;
-        *side = 1U << (g_bit_storage(*side - 1) - 1);
-    }
-    if (keys.tile_m == asked->tile_m && keys.tile_n == asked->tile_n)
-        return g_strdup_printf("stages = %u", g.keys.stages);
+    for (keys.tile_m = MAX_TILE_SIDE; keys.tile_m > 0; keys.tile_m -= BLOCK_ROWS)
+        for (keys.tile_n = MAX_TILE_SIDE; keys.tile_n > 0; keys.tile_n -= N_UNIT)
+            if ((!best.tile_m || tile_distance(&keys, asked) < tile_distance(&best, asked)) &&
+                plan_deepest(&g, keys, section, gpu, NULL))
+                best = g.keys;
+    if (!best.tile_m)
+        return NULL;
+    if (tile_distance(&best, asked) == 0)
+        return g_strdup_printf("stages = %u", best.stages);
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "tile = %ux%ux%u", keys.tile_m, keys.tile_n, keys.tile_k);
-    if (asked->stages != UNSET && g.keys.stages != asked->stages)
-        g_string_append_printf(text, " with stages = %u", g.keys.stages);
+    g_string_printf(text, "tile = %ux%ux%u", best.tile_m, best.tile_n, best.tile_k);
+    if (asked->stages != UNSET && best.stages != asked->stages)
+        g_string_append_printf(text, " with stages = %u", best.stages);
     return g_string_free(text, false);
 }
 

@@ -1,6 +1,6 @@
 #include "workloads/parts/block.h"
 
-enum { REGISTER_STEP = 8, LEAST_SETMAXNREG = 24, MOST_SETMAXNREG = 256 };
+enum { REGISTER_STEP = 8, MOST_SETMAXNREG = 256 };
 
 static uint32_t step_up(uint32_t registers)
 {
@@ -45,7 +45,7 @@ static bool split_registers(Block *block, const Gpu *gpu, const IniSection *sect
     const uint32_t warps = block->producer_warps + block->math_warps;
     const uint32_t pool = step_down(even_share(gpu, warps)) * warps;
     if (!block->producer_registers)
-        block->producer_registers = MAX(step_up(block->producer_need), LEAST_SETMAXNREG);
+        block->producer_registers = step_up(block->producer_need);
     const uint32_t produced = block->producer_registers * block->producer_warps;
     const uint32_t most = MIN(step_down((pool - MIN(produced, pool)) / block->math_warps), MOST_SETMAXNREG);
     if (!block->consumer_registers)
@@ -112,6 +112,7 @@ void block_start(Ptx *p, const Block *block)
     ptx(p, "mov.u32 $thread, $tid.x");
     ptx_divide(p, "$warp", "$lane", "$thread", WARP_SIZE);
     ptx(p, "shfl.sync.idx.b32 $warp, $warp, 0, 31, 0xffffffff");
+    ptx_divide(p, "$quad", "$in_quad", "$lane", 4);
     ptx(p, "sub.u32 $math_warp, $warp, %u", block->producer_warps);
     ptx(p, "setp.eq.u32 $is_first_thread, $thread, 0");
 }

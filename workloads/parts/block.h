@@ -10,6 +10,9 @@ enum { BARRIER_BLOCK, BARRIER_MATH, BARRIER_TURNS };
 /* What a thread needs beside its accumulators. With fewer, ptxas gives up on a wgmma rather than spill. */
 enum { LEAST_WORKING_REGISTERS = 26 };
 
+/* The fewest that setmaxnreg can leave a thread. They are enough to drive TMA. */
+enum { LEAST_PRODUCER_REGISTERS = 24 };
+
 typedef struct {
     uint32_t producer_warps; /* 0, or the first warpgroup */
     uint32_t math_warps;
@@ -49,7 +52,8 @@ uint32_t block_math_registers(const Block *block);
 /* Null unless spills are expected. */
 char *block_spill_warning(const Block *block);
 
-/* Sets $smem, $thread, $lane, $warp, $math_warp and $is_first_thread. */
+/* Sets $smem, $thread, $lane, $warp, $math_warp, $is_first_thread, and $quad and $in_quad to $lane / 4 and
+ * % 4. */
 void block_start(Ptx *p, const Block *block);
 
 /* Makes freshly initialized mbarriers known to the block and its cluster. */

@@ -21,6 +21,8 @@ bool check_shared_bytes(const Gpu *gpu, uint32_t stages, uint32_t stage_bytes, u
 
 void error_name_nearest(GError *error, const char *settings)
 {
+    if (strstr(error->message, "the nearest that fits"))
+        return;
     g_autofree char *message = error->message;
     char *remedy = strrchr(message, ';');
     if (remedy)

@@ -19,5 +19,5 @@ static inline bool schedule_has_producer(Schedule schedule)
 bool check_shared_bytes(const Gpu *gpu, uint32_t stages, uint32_t stage_bytes, uint32_t other_bytes,
                         Location at, GError **error);
 
-/* Replaces the remedy of an error, which follows its last semicolon. */
+/* Replaces the remedy of an error, which follows its last semicolon, unless it names a nearest already. */
 void error_name_nearest(GError *error, const char *settings);

@@ -1,0 +1,44 @@
+/* Configs for the tests of this folder. */
+#pragma once
+
+#include "tests/support/program.h"
+#include "workloads/scenario.h"
+
+#define MEASURED_FOLDER SOURCE_FOLDER "/tests/workloads/measured"
+#define EXAMPLES_FOLDER SOURCE_FOLDER "/workloads/examples"
+
+/* Writes a config whose lines are separated by commas and a space. */
+static inline const char *config_file(const char *lines)
+{
+    g_autoptr(GString) text = g_string_new(lines);
+    g_string_replace(text, ", ", "\n", 0);
+    return scratch_file("config.ini", text->str);
+}
+
+static inline Scenario *load_path(const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    Scenario *scenario = scenario_load(path, &(Overrides){ 0 }, &error);
+    g_assert_no_error(error);
+    return scenario;
+}
+
+static inline Scenario *load_config(const char *lines)
+{
+    return load_path(config_file(lines));
+}
+
+static inline const Launch *first_launch(const Scenario *scenario)
+{
+    return &g_array_index(scenario->launch_file->launches, Launch, 0);
+}
+
+/* Adds the paths of a folder's files that end in `suffix`. */
+static inline void add_files(GPtrArray *paths, const char *folder, const char *suffix)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    g_assert_nonnull(listing);
+    for (const char *name = g_dir_read_name(listing); name; name = g_dir_read_name(listing))
+        if (g_str_has_suffix(name, suffix))
+            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+}
