@@ -33,7 +33,7 @@ static bool driver_open(Driver *driver, GError **error)
         void *address = dlsym(library, entry_points[i].symbol);
         if (!address)
             return fail_with(error, ERROR_MISSING,
-                             "the NVIDIA driver lacks %s; install one for CUDA 12.4 or later",
+                             "the NVIDIA driver lacks %s; install one for CUDA 12.5 or later",
                              entry_points[i].symbol);
         memcpy((char *)driver + entry_points[i].offset, &address, sizeof address);
     }

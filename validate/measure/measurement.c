@@ -18,6 +18,7 @@ void measurement_init(Measurement *measurement, const char *path)
         .time_us = NAN,
         .spread = NAN,
         .sm_active_cycles = NAN,
+        .l2_mhz = NAN,
         .read_backs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
     };
     for (size_t i = 0; i < COUNTER_COUNT; i++)

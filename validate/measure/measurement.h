@@ -30,7 +30,7 @@ typedef struct {
 
     double event_time_us;
     bool is_profiled; /* cycles are known, and the time and spread are from counters instead of events */
-    double cycles, time_us, spread, sm_active_cycles;
+    double cycles, time_us, spread, sm_active_cycles, l2_mhz;
     double counters[COUNTER_COUNT];
 
     GPtrArray *read_backs; /* of GBytes, one for each repeat; see Job */

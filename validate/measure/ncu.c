@@ -9,6 +9,7 @@
 #define CYCLES_METRIC "gpc__cycles_elapsed.max"
 #define NANOSECONDS_METRIC "gpu__time_duration.sum"
 #define ACTIVE_METRIC "sm__cycles_active.avg"
+#define L2_HERTZ_METRIC "lts__cycles_elapsed.avg.per_second"
 
 char *ncu_find(void)
 {
@@ -26,7 +27,8 @@ static bool chip_has(Counter counter, uint32_t compute_capability)
 char **ncu_command(const char *ncu, Profile profile, uint32_t compute_capability, const char *report_path,
                    char *const *worker)
 {
-    g_autoptr(GString) metrics = g_string_new(CYCLES_METRIC "," NANOSECONDS_METRIC "," ACTIVE_METRIC);
+    g_autoptr(GString) metrics =
+        g_string_new(CYCLES_METRIC "," NANOSECONDS_METRIC "," ACTIVE_METRIC "," L2_HERTZ_METRIC);
     for (Counter counter = 0; profile == PROFILE_COUNTERS && counter < COUNTER_COUNT; counter++)
         if (chip_has(counter, compute_capability))
             g_string_append_printf(metrics, ",%s", counter_info[counter].metric);
@@ -97,6 +99,7 @@ static bool take_timing(Measurement *measurement, const Csv *report, uint32_t fi
     if (isnan(mean_of(cycles, repeats)) || isnan(mean_of(nanoseconds, repeats)))
         return false;
     measurement->is_profiled = true;
+    measurement->l2_mhz = metric_at(report, first, L2_HERTZ_METRIC) / 1e6;
     measurement->cycles = median_of(cycles, repeats);
     measurement->spread = spread_of(cycles, repeats);
     measurement->time_us = median_of(nanoseconds, repeats) / 1e3;

@@ -64,6 +64,7 @@ static void add_results(Row *row, const Measurement *run, Depth depth)
     add_number(row, "time_us", 3, run->time_us);
     add_number(row, "sm_active_cycles", 0, run->sm_active_cycles);
     add_number(row, "sm_mhz", 0, run->cycles / run->time_us);
+    add_number(row, "l2_mhz", 0, run->l2_mhz);
     add_number(row, "event_time_us", 3, run->event_time_us);
     add_count(row, "flops", run->flops);
     add_count(row, "registers", run->registers);

@@ -1,0 +1,91 @@
+#include "plots/gnuplot.h"
+
+#include "config/files.h"
+
+#include <glib/gstdio.h>
+#include <unistd.h>
+
+typedef struct {
+    const char *extension, *terminal;
+    double pixels_per_unit;
+} Format;
+
+static const Format formats[] = {
+    { ".svg", "svg background 'white' font 'sans,12'", 1 },
+    { ".png", "pngcairo font 'sans,10'", 1 },
+    { ".pdf", "pdfcairo font 'sans,14'", 96 },
+};
+
+/* gnuplot substitutes `commands` and @macros before it parses a line, by rules of its own for what is quoted.
+ * Written as octal escapes, no such character is in the line at all. After "\0" it reads three digits. */
+char *gnuplot_quote(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *quoted = g_string_new("\"");
+    for (const char *at = valid; *at; at++) {
+        if (g_ascii_iscntrl(*at))
+            g_string_append_c(quoted, ' ');
+        else if (strchr("\"'`\\@#$;", *at))
+            g_string_append_printf(quoted, "\\%0*o", *at < 0100 ? 4 : 3, (unsigned)*at);
+        else
+            g_string_append_c(quoted, *at);
+    }
+    return g_string_free(g_string_append_c(quoted, '"'), false);
+}
+
+static const Format *format_of(const char *path)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (g_str_has_suffix(path, formats[i].extension))
+            return &formats[i];
+    return NULL;
+}
+
+bool gnuplot_can_draw(const char *picture_path, GError **error)
+{
+    if (!format_of(picture_path))
+        return fail_at(error, location_in(picture_path, 0),
+                       "this is no picture; end it in .svg, .png or .pdf");
+    g_autofree char *program = g_find_program_in_path("gnuplot");
+    return program ||
+           fail_with(error, ERROR_MISSING, "plots need gnuplot; install it (gnuplot-nox on Debian)");
+}
+
+static bool run_gnuplot(const char *script, GError **error)
+{
+    g_autofree char *path = NULL;
+    const int descriptor = g_file_open_tmp("warpsim-XXXXXX.gp", &path, error);
+    if (descriptor < 0)
+        return false;
+    close(descriptor);
+    g_autofree char *complaint = NULL;
+    int status = 0;
+    const bool ran = file_write_text(path, script, error) &&
+                     g_spawn_sync(NULL, (char *[]){ "gnuplot", "--default-settings", path, NULL }, NULL,
+                                  G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL,
+                                  &complaint, &status, error);
+    g_remove(path);
+    return ran && (status == 0 || fail_with(error, ERROR_MISSING,
+                                            "gnuplot failed: %s; install version 5 or later, with cairo",
+                                            g_strstrip(complaint)));
+}
+
+bool gnuplot_draw(const char *script, const char *picture_path, uint32_t width, uint32_t height,
+                  GError **error)
+{
+    /* Writing the file first makes its folder, and reports in our own words a place that cannot be written.
+     */
+    if (!gnuplot_can_draw(picture_path, error) || !file_write_text(picture_path, "", error))
+        return false;
+    /* An absolute path cannot start with '|', which would make gnuplot run it. */
+    g_autofree char *absolute = g_canonicalize_filename(picture_path, NULL);
+    g_autofree char *output = gnuplot_quote(absolute);
+    const Format *format = format_of(picture_path);
+    g_autofree char *whole = g_strdup_printf(
+        "set encoding utf8\nset terminal %s noenhanced size %g,%g\nset output %s\n%s", format->terminal,
+        width / format->pixels_per_unit, height / format->pixels_per_unit, output, script);
+    if (run_gnuplot(whole, error))
+        return true;
+    g_remove(picture_path);
+    return false;
+}

@@ -1,0 +1,12 @@
+/* What a launch costs by itself: these kernels are empty. */
+#include "validate/probes/probe.h"
+
+const Probe launch_probes[] = {
+    { "launch", "launch.overhead_us", READ_DURATION, .threads = 128, .blocks_per_sm = 1 },
+    { "block-rate", "launch.block_interval", READ_DURATION, .blocks_per_sm = 256 },
+    { "block-turnover", "launch.block_latency", READ_DURATION, .threads = 128, .blocks_per_sm = 64,
+      .fills_shared = true },
+    { "large-block-turnover", "launch.warp_interval", READ_DURATION, .threads = 1024, .blocks_per_sm = 64,
+      .fills_shared = true },
+    { 0 },
+};

@@ -1,0 +1,55 @@
+/* The tensor cores, by instruction, shape, type and operand source. */
+#include "validate/probes/probe.h"
+#include "validate/probes/wgmma.h"
+
+#define FRAGMENTS                                                                                            \
+    "add.u32 %x1, %thread, 1;\nadd.u32 %x2, %thread, 2;\nadd.u32 %x3, %thread, 3;\nadd.u32 %x4, %thread, "   \
+    "4;\n"                                                                                                   \
+    "or.b32 %x5, %zero, 0x44444444;\n"
+#define FOUR "{%x1, %x2, %x3, %x4}"
+#define MMA(form) "mma.sync.aligned." form " {<quad>}, " FOUR ", {%x1, %x2}, {<quad>};\n"
+#define SPARSE_MMA(form)                                                                                     \
+    "mma.sp::ordered_metadata.sync.aligned." form " {<quad>}, " FOUR ", " FOUR ", {<quad>}, %x5, 0;\n"
+
+/* Two warps on each scheduler, with eight accumulators each, leave the pipe no rest. */
+#define MMA_RATE(instruction)                                                                                \
+    .threads = 256, .results = 32, .setup = FRAGMENTS, .step = instruction, .steps = 64, .rounds = 8
+
+#define WARPGROUPS(count, n)                                                                                 \
+    .generations = HOPPER_ONLY, .threads = 128 * (count), .fills_shared = true, .results = (n) / 2,          \
+    .setup = DESCRIBE_TILES FRAGMENTS
+#define WGMMA_RATE(n, instruction)                                                                           \
+    WARPGROUPS(2, n), OVERLAPPING, .step = instruction, .steps = 4, .rounds = 64
+#define FROM_REGISTERS(n) NEXT_SLICE WGMMA("m64n" #n "k16.f32.f16.f16", FOUR, ", 1, 1, 0")
+
+const Probe tensor_probes[] = {
+    { "mma-rate-f16", "tensor.mma_efficiency", MMA_RATE(MMA("m16n8k16.row.col.f32.f16.f16.f32")) },
+    { "mma-rate-tf32", MMA_RATE(MMA("m16n8k8.row.col.f32.tf32.tf32.f32")) },
+    { "mma-rate-s8", MMA_RATE(MMA("m16n8k32.row.col.s32.s8.s8.s32")) },
+    { "mma-latency", "tensor.mma_latency", .results = 4, .setup = FRAGMENTS,
+      .step = MMA("m16n8k16.row.col.f32.f16.f16.f32"), .steps = 64, .rounds = 8 },
+    { "sparse-mma-rate-f16", "tensor.sparse_mma_efficiency",
+      MMA_RATE(SPARSE_MMA("m16n8k32.row.col.f32.f16.f16.f32")) },
+    { "sparse-mma-rate-s8", MMA_RATE(SPARSE_MMA("m16n8k64.row.col.s32.s8.s8.s32")) },
+
+    { "wgmma-rate-n256", WGMMA_RATE(256, WGMMA_F16(256)) },
+    { "wgmma-rate-n64", WGMMA_RATE(64, WGMMA_F16(64)) },
+    { "wgmma-rate-n32", WGMMA_RATE(32, WGMMA_F16(32)) },
+    { "wgmma-rate-n8-registers", "tensor.wgmma_interval", WGMMA_RATE(8, FROM_REGISTERS(8)) },
+    { "wgmma-rate-n128-registers", WGMMA_RATE(128, FROM_REGISTERS(128)) },
+    { "wgmma-rate-n256-e4m3",
+      WGMMA_RATE(256, NEXT_SLICE WGMMA("m64n256k32.f32.e4m3.e4m3", "%a2", ", 1, 1")) },
+    { "wgmma-rate-n256-tf32", WGMMA_RATE(256, NEXT_SLICE WGMMA("m64n256k8.f32.tf32.tf32", "%a2", ", 1, 1")) },
+    { "wgmma-rate-n256-sparse",
+      WGMMA_RATE(256, "wgmma.mma_async.sp.sync.aligned.m64n256k32.f32.f16.f16 {<all>}, %a0, %a1, %x5, 0, 1, "
+                      "1, 1, 0, 0;\n") },
+    { "wgmma-latency-n128", "tensor.wgmma_latency", WARPGROUPS(1, 128), BLOCKING, .step = WGMMA_F16(128),
+      .rounds = 64 },
+    { "wgmma-latency-n256", WARPGROUPS(1, 256), BLOCKING, .step = WGMMA_F16(256), .rounds = 64 },
+    { "wgmma-latency-n128-registers", WARPGROUPS(1, 128), BLOCKING, .step = FROM_REGISTERS(128),
+      .rounds = 64 },
+    /* The clock stops when the last of twenty is issued, which is the sooner the more of them can queue. */
+    { "wgmma-queue", "tensor.wgmma_queue", WARPGROUPS(1, 256), .open = WGMMA_FENCE, .step = WGMMA_F16(256),
+      .steps = 4, .rounds = 5, .close = WGMMA_COMMIT, .drain = WGMMA_WAIT(0) },
+    { 0 },
+};
