@@ -131,6 +131,17 @@ static void test_parameters_must_suit_the_kernel(void)
     }
 }
 
+/* The mock multiplies nothing. */
+static void test_a_generated_kernel_is_held_against_a_reference(void)
+{
+    use_mock_machine();
+    const char *gemm = scratch_file("gemm.ini", "[gemm]\nm = 256\nn = 256\nk = 256\n");
+    g_auto(Outcome) outcome = WARPSIM("measure", gemm, "-o", output());
+    g_assert_cmpint(outcome.status, ==, 1);
+    assert_column("status", "wrong");
+    assert_column("flops", "33554432");
+}
+
 static void test_without_a_gpu_the_status_is_3(void)
 {
     use_mock_machine();
@@ -161,6 +172,7 @@ int main(int argc, char **argv)
     g_test_add_func("/measure/faults", test_a_faulty_kernel_loses_only_its_own_row);
     g_test_add_func("/measure/repeats", test_every_repeat_gets_the_same_launch_and_data);
     g_test_add_func("/measure/parameters", test_parameters_must_suit_the_kernel);
+    g_test_add_func("/measure/wrong", test_a_generated_kernel_is_held_against_a_reference);
     g_test_add_func("/measure/no-gpu", test_without_a_gpu_the_status_is_3);
     g_test_add_func("/measure/bad-input", test_bad_input_is_refused_before_the_gpu_is_opened);
     return g_test_run();

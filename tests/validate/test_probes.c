@@ -1,5 +1,5 @@
 /* The probes as texts. test_calibrate.c simulates them. */
-#include "tests/support/program.h"
+#include "tests/validate/mock/machine.h"
 #include "validate/calibrate/survey.h"
 #include "workloads/scenario.h"
 
@@ -80,6 +80,30 @@ static void test_a_reading_lapses_when_its_probe_changes(void)
     g_assert_true(isnan(readings_value(saved, &probe)));
 }
 
+static double reading_of(const Readings *readings, const char *name)
+{
+    FOR_EACH_ITEM (const Reading, reading, readings->readings)
+        if (g_str_equal(reading->probe, name))
+            return reading->value;
+    return NAN;
+}
+
+/* Every kernel of the mock stores 1000 in its first block's place. */
+static void test_without_counters_only_the_kernels_own_clocks_are_read(void)
+{
+    use_mock_machine();
+    g_setenv("MOCK_FORBIDDEN", "1", true);
+    g_setenv("MOCK_LOG", scratch_file("log", ""), true);
+    char *worker[] = { WARPSIM_PROGRAM, "measure", "--worker", NULL };
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Readings) readings = survey(worker, scratch_file("probes", NULL), warnings, NULL);
+    g_assert_cmpuint(readings->device.sms, ==, 4);
+    g_assert_cmpfloat(reading_of(readings, "loop"), ==, 1000.0 / 512);
+    g_assert_true(isnan(reading_of(readings, "launch")));
+    g_assert_cmpuint(warnings->len, ==, 1);
+    assert_contains((const char *)warnings->pdata[0], "ERR_NVGPUCTRPERM");
+}
+
 int main(int argc, char **argv)
 {
     tests_init(&argc, &argv);
@@ -87,5 +111,6 @@ int main(int argc, char **argv)
     g_test_add_func("/probes/launch-files", test_a_saved_probe_is_a_launch_file);
     g_test_add_func("/probes/reading", test_a_reading_is_the_mean_block_or_the_last_of_a_race);
     g_test_add_func("/probes/fingerprint", test_a_reading_lapses_when_its_probe_changes);
+    g_test_add_func("/probes/survey", test_without_counters_only_the_kernels_own_clocks_are_read);
     return g_test_run();
 }
