@@ -2,8 +2,6 @@
 
 #include "config/fields.h"
 
-enum { MAX_PARAMETER_BYTES = 32764 };
-
 uint32_t argument_size(const Argument *argument)
 {
     switch (argument->kind) {

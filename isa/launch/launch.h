@@ -12,6 +12,8 @@ static inline uint64_t dim3_volume(Dim3 size)
     return (uint64_t)size.x * size.y * size.z;
 }
 
+enum { MAX_PARAMETER_BYTES = 32764 };
+
 typedef enum { ARGUMENT_BYTES, ARGUMENT_BUFFER, ARGUMENT_TENSOR_MAP } ArgumentKind;
 
 /* One line of [params]. Those that overwrite part of a parameter come after those that set it. */

@@ -1,0 +1,130 @@
+#include "isa/exec/region.h"
+
+/* Bytes are handled a word of flags at a time. */
+enum { PAGE_BYTES = 4096, CHUNK_BYTES = 64 };
+
+struct Page {
+    uint64_t written[PAGE_BYTES / CHUNK_BYTES], known[PAGE_BYTES / CHUNK_BYTES];
+    uint8_t *bytes; /* null while none is known */
+};
+
+typedef struct {
+    uint64_t page, word, offset; /* the offset is within the page */
+    uint64_t size, flags;
+} Chunk;
+
+static Chunk chunk_at(const Region *region, uint64_t address, uint64_t size)
+{
+    const uint64_t offset = address - region->start, taken = MIN(size, CHUNK_BYTES - offset % CHUNK_BYTES);
+    return (Chunk){ offset / PAGE_BYTES, offset % PAGE_BYTES / CHUNK_BYTES, offset % PAGE_BYTES, taken,
+                    low_bits((uint32_t)taken) << offset % CHUNK_BYTES };
+}
+
+void region_reset(Region *region)
+{
+    for (uint64_t i = 0; region->pages && i < divide_up(region->size, PAGE_BYTES); i++) {
+        if (region->pages[i])
+            g_free(region->pages[i]->bytes);
+        g_free(region->pages[i]);
+    }
+    g_clear_pointer(&region->pages, g_free);
+}
+
+static bool starts_known(const Region *region)
+{
+    return region->initial || (region->buffer && buffer_is_known(region->buffer));
+}
+
+static bool read_initial(const Region *region, uint64_t address, uint64_t size, uint8_t *out)
+{
+    const uint64_t offset = address - region->start;
+    if (!starts_known(region) || (region->buffer && offset + size > buffer_bytes(region->buffer)))
+        return false;
+    if (region->initial)
+        memcpy(out, region->initial + offset, size);
+    else
+        buffer_copy_contents(region->buffer, offset, size, out);
+    return true;
+}
+
+bool region_read(const Region *region, uint64_t address, uint64_t size, void *out)
+{
+    if (!region->pages)
+        return read_initial(region, address, size, out);
+    for (uint64_t done = 0; done < size;) {
+        const Chunk chunk = chunk_at(region, address + done, size - done);
+        const Page *page = region->pages[chunk.page];
+        const uint64_t written = page ? page->written[chunk.word] & chunk.flags : 0;
+        uint8_t *bytes = (uint8_t *)out + done;
+        if ((written && (page->known[chunk.word] & written) != written) ||
+            (written != chunk.flags && !read_initial(region, address + done, chunk.size, bytes)))
+            return false;
+        FOR_EACH_BIT (byte, written >> chunk.offset % CHUNK_BYTES)
+            bytes[byte] = page->bytes[chunk.offset + byte];
+        done += chunk.size;
+    }
+    return true;
+}
+
+static Page *page_for_writing(Region *region, uint64_t index)
+{
+    if (!region->pages)
+        region->pages = g_new0(Page *, divide_up(region->size, PAGE_BYTES));
+    if (!region->pages[index])
+        region->pages[index] = g_new0(Page, 1);
+    return region->pages[index];
+}
+
+void region_write(Region *region, uint64_t address, uint64_t size, const void *bytes)
+{
+    for (uint64_t done = 0; done < size;) {
+        const Chunk chunk = chunk_at(region, address + done, size - done);
+        Page *page = page_for_writing(region, chunk.page);
+        if (!page->bytes)
+            page->bytes = g_malloc(PAGE_BYTES);
+        memcpy(page->bytes + chunk.offset, (const uint8_t *)bytes + done, chunk.size);
+        page->written[chunk.word] |= chunk.flags;
+        page->known[chunk.word] |= chunk.flags;
+        done += chunk.size;
+    }
+}
+
+bool region_may_know(const Region *region, uint64_t address, uint64_t size)
+{
+    const uint64_t offset = address - region->start;
+    for (uint64_t i = offset / PAGE_BYTES; region->pages && i < divide_up(offset + size, PAGE_BYTES); i++)
+        if (region->pages[i] && region->pages[i]->bytes)
+            return true;
+    return starts_known(region);
+}
+
+void region_forget(Region *region, uint64_t address, uint64_t size)
+{
+    for (uint64_t done = region_may_know(region, address, size) ? 0 : size; done < size;) {
+        const Chunk chunk = chunk_at(region, address + done, size - done);
+        Page *page = page_for_writing(region, chunk.page);
+        page->written[chunk.word] |= chunk.flags;
+        page->known[chunk.word] &= ~chunk.flags;
+        done += chunk.size;
+    }
+}
+
+void region_copy(Region *to, uint64_t to_address, const Region *from, uint64_t from_address, uint64_t size)
+{
+    if (!region_may_know(from, from_address, size)) {
+        region_forget(to, to_address, size);
+        return;
+    }
+    for (uint64_t done = 0, step = 0; done < size; done += step) {
+        uint8_t bytes[CHUNK_BYTES];
+        step = MIN(size - done, CHUNK_BYTES);
+        if (region_read(from, from_address + done, step, bytes))
+            region_write(to, to_address + done, step, bytes);
+        else if (step == 1)
+            region_forget(to, to_address + done, 1);
+        else /* part of it may still be known */
+            for (uint64_t half = 0; half < 2; half++)
+                region_copy(to, to_address + done + half * (step / 2), from,
+                            from_address + done + half * (step / 2), half ? step - step / 2 : step / 2);
+    }
+}

@@ -1,0 +1,30 @@
+/* A stretch of memory whose bytes may each be known or not. Only pages that were written take room. */
+#pragma once
+
+#include "isa/launch/buffer.h"
+
+typedef struct Page Page;
+
+typedef struct {
+    uint64_t start, size;
+    const Buffer *buffer;   /* what it first holds: a buffer's contents, */
+    const uint8_t *initial; /* or these bytes, or with neither nothing known */
+    Page **pages;           /* null until something is written */
+} Region;
+
+/* Forgets all that was written. */
+void region_reset(Region *region);
+
+static inline bool region_holds(const Region *region, uint64_t address, uint64_t size)
+{
+    return address - region->start <= region->size && size <= region->size - (address - region->start);
+}
+
+/* The rest take addresses that the region holds. Reading is false unless every byte is known. */
+bool region_read(const Region *region, uint64_t address, uint64_t size, void *out);
+void region_write(Region *region, uint64_t address, uint64_t size, const void *bytes);
+void region_forget(Region *region, uint64_t address, uint64_t size);
+void region_copy(Region *to, uint64_t to_address, const Region *from, uint64_t from_address, uint64_t size);
+
+/* False promises that no byte in the range is known. */
+bool region_may_know(const Region *region, uint64_t address, uint64_t size);

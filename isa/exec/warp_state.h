@@ -1,0 +1,86 @@
+/* The inside of a Stepper, for the files that run instructions. */
+#pragma once
+
+#include "isa/stepper.h"
+
+typedef enum { PATH_RUNNABLE, PATH_YIELDED, PATH_PARKED } PathState;
+
+/* Lanes that are not running now. */
+typedef struct {
+    const Instr *pc;
+    const Operation *operation; /* null: there is none before the block's end */
+    uint32_t lanes;
+    PathState state;
+} Path;
+
+struct Stepper {
+    Machine *machine;
+    const Instr *pc; /* the first instruction not yet run */
+    uint32_t active, live;
+    uint32_t path_count;
+    uint32_t polls;   /* times round a polling loop while other paths waited */
+    bool just_parked; /* the operation last issued did not run */
+    bool must_go_on;  /* every path was parked, so this one goes ahead alone */
+    bool has_parked;  /* a path may have stopped within a block, so even short-lived values are merged */
+    uint32_t warp, slot;
+    uint32_t asking_lanes[2]; /* of the last test, and of the last other operation that gets an answer */
+    BlockState *block;
+    Instant now;
+    Region local;
+    Path *paths;
+    Value values[];
+};
+
+void stepper_free(Stepper *stepper);
+
+static inline ShapeTable *shapes_of(const Stepper *stepper)
+{
+    return stepper->machine->shapes;
+}
+
+/* Slot 0 holds zero, so that a constant needs no case of its own. */
+static inline Value read_operand(const Stepper *stepper, const Operand *operand)
+{
+    Value value = stepper->values[operand->reg];
+    value.base += operand->bits + operand->negated;
+    return value;
+}
+
+static inline uint64_t operand_in_lane(const Stepper *stepper, const Operand *operand, uint64_t lane)
+{
+    return value_in_lane(shapes_of(stepper), read_operand(stepper, operand), lane);
+}
+
+/* evaluate.c */
+void evaluate(Stepper *stepper, const Instr *instr);
+void write_result(Stepper *stepper, const Operand *result, Value value, uint32_t lanes);
+void write_lanes(Stepper *stepper, const Operand *result, const uint64_t values[WARP_SIZE], uint32_t unknown,
+                 uint32_t lanes);
+
+/* Where the result for `key` and these MAX_COMPUTE_SOURCES values is kept. Unless `found`, the caller fills
+ * it in. */
+Memo *recall(const Stepper *stepper, const void *key, const Value *in, bool *found);
+
+/* stepper.c. Only the first halt counts. */
+void halt(Stepper *stepper, HaltKind kind, uint32_t line, const char *format, ...) G_GNUC_PRINTF(4, 5);
+
+/* The active lanes whose guard is true. One that is not known needs a share in the launch file. */
+uint32_t guarded_lanes(Stepper *stepper, const Instr *instr);
+
+/* Halts unless the operand is known in these lanes. */
+bool require_known(Stepper *stepper, const Instr *instr, const Operand *operand, uint32_t lanes);
+
+/* All its sources are known, and uniform. */
+bool is_the_same_in_all_lanes(const Stepper *stepper, const Instr *instr);
+
+/* paths.c: divergence and reconvergence */
+const Operation *follow_branch(Stepper *stepper, const Instr *branch);
+const Operation *resume_path(Stepper *stepper);
+bool park_until_converged(Stepper *stepper, const Operation *operation, uint32_t lanes);
+
+/* `request->lanes` are those to run it in, and never none. */
+typedef void Executor(Stepper *stepper, const Instr *instr, Request *request);
+
+#define COMPUTE(...)
+#define EFFECT(name, mnemonic, operands, types, first_sm, order, action, executor) Executor executor;
+#include "isa/opcodes.def"

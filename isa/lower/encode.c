@@ -1,0 +1,129 @@
+/* Flattens the kernel into a Program's arrays, and gives each needed register a slot among a warp's values.
+ */
+#include "isa/lower/passes.h"
+
+static bool is_run(const Instr *instr)
+{
+    return instr->is_needed || instr->action >= FIRST_REQUESTING_ACTION || is_branch(instr);
+}
+
+/* A register that never leaves its block shares its slot with those of other blocks. */
+static void assign_slots(Program *program, const bool *needed)
+{
+    const Kernel *kernel = program->kernel;
+    g_auto(Facts) facts = facts_of(kernel);
+    g_autofree Reg *slots = g_new0(Reg, facts.count);
+    g_autofree const Block **slot_block = g_new0(const Block *, facts.count);
+    program->lasting_slots = UNKNOWN_SLOT + 1;
+    for (Reg reg = 1; reg < facts.count; reg++)
+        slots[reg] = needed[reg] && facts.of[reg].bit ? program->lasting_slots++ : 0;
+    program->slots = program->lasting_slots;
+    FOR_EACH_POINTER (const Block, block, kernel->blocks) {
+        Reg next = program->lasting_slots;
+        FOR_EACH_POINTER (const Instr, instr, block->instrs) {
+            for (Operand *operand = instr->dst; operand <= guard_of(instr); operand++) {
+                const Reg reg = operand->reg;
+                if (reg && needed[reg] && !facts.of[reg].bit && slot_block[reg] != block) {
+                    slots[reg] = next++;
+                    slot_block[reg] = block;
+                }
+                /* What only takes time takes it whatever its guard. */
+                if (reg && !needed[reg] && operand == guard_of(instr))
+                    *operand = constant(1);
+                else if (reg)
+                    operand->reg = needed[reg] ? slots[reg] : operand < instr->src ? 0 : UNKNOWN_SLOT;
+            }
+        }
+        program->slots = MAX(program->slots, next);
+    }
+}
+
+static uint32_t innermost_working_loop(const Kernel *kernel, const Block *block)
+{
+    for (uint32_t i = block->index + 1; i--;)
+        if (block_at(kernel, i)->loop_end > block->index && !block_at(kernel, i)->polls)
+            return i + 1;
+    return 0;
+}
+
+static bool repeats_one_test(const Block *block)
+{
+    uint32_t observations = 0;
+    FOR_EACH_POINTER (const Instr, instr, block->instrs)
+        observations += instr->action == ACTION_mbarrier_test || instr->action == ACTION_load ||
+                        instr->action == ACTION_atomic;
+    return block->polls && block->loop_end == block->index + 1 && observations == 1;
+}
+
+typedef struct {
+    GArray *code;
+    Operation *operations;
+    uint32_t operation_count, target_count, operations_per_fetch;
+} Layout;
+
+static void lay_out_block(Layout *layout, Kernel *kernel, const Block *block)
+{
+    const uint32_t first = layout->operation_count, loop = innermost_working_loop(kernel, block);
+    const bool is_innermost = loop && !holds_working_loop(kernel, block_at(kernel, loop - 1));
+    FOR_EACH_POINTER (const Instr, instr, block->instrs) {
+        if (instr->action != ACTION_none) {
+            Operation *operation = &layout->operations[layout->operation_count];
+            operation->index = layout->code->len;
+            operation->loop = loop;
+            operation->loop_is_innermost = is_innermost;
+            operation->polls = block->polls;
+            operation->is_sole_poll = instr->action == ACTION_mbarrier_test && repeats_one_test(block);
+            if (layout->operation_count == first ||
+                layout->operation_count % layout->operations_per_fetch == 0)
+                operation->fetch = layout->operation_count / layout->operations_per_fetch + 1;
+            layout->operation_count++;
+        }
+        if (is_run(instr))
+            g_array_append_vals(layout->code, instr, 1);
+    }
+    if (layout->operation_count > first)
+        layout->operations[layout->operation_count - 1].ends_run = true;
+    if (!branch_of(block))
+        g_array_append_vals(layout->code, kernel_new_instr(kernel, form_of(OP_bra, TYPE_none), 0, 0, 0), 1);
+    Instr *last = &g_array_index(layout->code, Instr, layout->code->len - 1);
+    last->polls = block->polls;
+    last->first_target = layout->target_count;
+    last->target_count = block->targets->len;
+    layout->target_count += block->targets->len;
+}
+
+void encode_program(Program *program, GArray *operations, const bool *needed, const Gpu *gpu)
+{
+    Kernel *kernel = program->kernel;
+    const uint32_t last_line =
+        operations->len ? g_array_index(operations, Operation, operations->len - 1).line : kernel->at.line;
+    const Operation exit = { .action = ACTION_exit, .fetch = 1, .stall = 1, .line = last_line };
+    program->operation_count = g_array_append_val(operations, exit)->len;
+    program->operations = (Operation *)(void *)g_array_free(operations, false);
+    assign_slots(program, needed);
+
+    const uint32_t blocks = kernel->blocks->len;
+    g_autofree uint32_t *code_starts = g_new(uint32_t, blocks),
+                        *operation_starts = g_new(uint32_t, blocks + 1);
+    Layout layout = { g_array_new(false, false, sizeof(Instr)), program->operations, 0, 1,
+                      gpu->fetch.code_bytes / INSTRUCTION_BYTES };
+    for (uint32_t i = 0; i < blocks; i++) {
+        code_starts[i] = layout.code->len;
+        operation_starts[i] = layout.operation_count;
+        lay_out_block(&layout, kernel, block_at(kernel, i));
+    }
+    operation_starts[blocks] = layout.operation_count;
+    program->code = (Instr *)(void *)g_array_free(layout.code, false);
+
+    g_autoptr(GPtrArray) targets = g_ptr_array_new();
+    g_ptr_array_add(targets, block_at(kernel, 0));
+    FOR_EACH_POINTER (const Block, block, kernel->blocks)
+        g_ptr_array_extend(targets, block->targets, NULL, NULL);
+    Target *target = program->targets = g_new(Target, targets->len);
+    FOR_EACH_POINTER (const Block, block, targets) {
+        const uint32_t start = operation_starts[block->index];
+        *target++ =
+            (Target){ &program->code[code_starts[block->index]],
+                      start < operation_starts[block->index + 1] ? &program->operations[start] : NULL };
+    }
+}

@@ -1,0 +1,208 @@
+/* Instruction selection. What ptxas spells as several machine instructions gets a tail of moves, one for each
+ * further instruction and on that one's pipe, which hand the value along. */
+#include "isa/lower/passes.h"
+
+static bool reads_constant_bank(const Instr *instr)
+{
+    return opcode_of(instr) == OP_ld &&
+           (instr->form.space == SPACE_PARAMETER || instr->form.space == SPACE_CONSTANT);
+}
+
+/* The uniform datapath has no floats and no division. */
+static bool makes_lanes_differ(const Instr *instr)
+{
+    if (opcode_of(instr) == OP__special)
+        return !special_is_uniform[instr->src[0].bits / AXES];
+    if (order_of(instr) != ORDER_PURE)
+        return !reads_constant_bank(instr);
+    return type_is_float(type_of(instr)) || type_is_float(instr->form.types[1]);
+}
+
+bool *find_varying(const Kernel *kernel)
+{
+    return spread_forwards(kernel, makes_lanes_differ, is_broadcast);
+}
+
+/* An approximate a / b is a * (1 / b), so that quotients by one divisor share the reciprocal. */
+void split_fast_divisions(Kernel *kernel)
+{
+    FOR_EACH_POINTER (Block, block, kernel->blocks) {
+        GPtrArray *instrs = g_ptr_array_new();
+        FOR_EACH_POINTER (Instr, instr, block->instrs) {
+            if (opcode_of(instr) == OP_div && (has(instr, MOD_full) || has(instr, MOD_approx))) {
+                Form reciprocal = form_of(OP_rcp, TYPE_f32);
+                form_add(&reciprocal, MOD_approx);
+                const Operand inverse = kernel_new_register(kernel, 32);
+                g_ptr_array_add(instrs, COMPOSE(kernel, reciprocal, instr->line, inverse, instr->src[1]));
+                instr->src[1] = inverse;
+                instr->form.opcode = OP_mul;
+                form_add(&instr->form, MOD_rn);
+            }
+            g_ptr_array_add(instrs, instr);
+        }
+        block_replace_instrs(block, instrs);
+    }
+}
+
+/* A recipe has a letter for each machine instruction. The empty one is free. */
+static Action action_lettered(char letter)
+{
+    static const char letters[] = "afihds";
+    static const Action actions[] = { ACTION_alu,  ACTION_fma, ACTION_imad,
+                                      ACTION_half, ACTION_f64, ACTION_special };
+    return letter ? actions[strchr(letters, letter) - letters] : ACTION_none;
+}
+
+static const char *conversion_recipe(const Instr *instr)
+{
+    const Type to = type_of(instr), from = instr->form.types[1];
+    if (!type_is_float(to) && !type_is_float(from)) {
+        const bool keeps_bits =
+            type_bits(to) <= type_bits(from) || (type_bits(from) == 32 && !type_is_signed(from));
+        return keeps_bits && !has(instr, MOD_sat) ? "" : "a";
+    }
+    if (to == TYPE_f64 || from == TYPE_f64 || !type_is_float(to) || (to == from && !has(instr, MOD_sat)))
+        return "s";
+    if (!type_is_float(from))
+        return to == TYPE_f32 && type_bits(from) == 32 ? "a" : "s";
+    return from == TYPE_f16 ? "h" : to == TYPE_tf32 ? "aaa" : "a";
+}
+
+static const char *special_function_recipe(const Instr *instr)
+{
+    if (type_of(instr) == TYPE_f64)
+        return has(instr, MOD_approx) ? "s" : "saddddddddda";
+    if (type_info[type_of(instr)].kind == KIND_PAIR)
+        return "ssa";
+    if (!has(instr, MOD_approx))
+        return "asffffa";
+    if (opcode_of(instr) == OP_sin || opcode_of(instr) == OP_cos)
+        return "fs";
+    /* Subnormal numbers are scaled into range and back, unless they may be flushed. */
+    return has(instr, MOD_ftz) || opcode_of(instr) == OP_tanh || type_of(instr) != TYPE_f32 ? "s" : "afsf";
+}
+
+static const char *float_recipe(const Instr *instr)
+{
+    const Type type = type_of(instr);
+    if (instr->action == ACTION_special || opcode_of(instr) == OP_div)
+        return special_function_recipe(instr);
+    switch (opcode_of(instr)) {
+    case OP_neg:
+    case OP_abs: return ""; /* any reader can do it on the way in */
+    case OP_add:
+    case OP_sub:
+    case OP_mul:
+    case OP_mad:
+    case OP_fma: return has(instr, MOD_full) ? "fff" : type == TYPE_f32 ? "f" : type == TYPE_f64 ? "d" : "h";
+    default: return type == TYPE_f64 ? "d" : "a";
+    }
+}
+
+static const char *integer_recipe(const Instr *instr, bool is_uniform)
+{
+    const bool is_wide = type_bits(type_of(instr)) == 64;
+    switch (opcode_of(instr)) {
+    case OP_div:
+    case OP_rem:
+        if (!instr->src[1].reg)
+            return is_wide ? "iiiiaaaa" : "iaa";
+        return is_wide ? "aaassasiiiiiaiaaaiaaa" : "assasiiiiiaiaaaia";
+    case OP_mul:
+    case OP_mad: return !is_wide ? "i" : has(instr, MOD_hi) ? "iiiiaa" : "iii";
+    case OP_bfe: {
+        const bool takes_register = is_wide && instr->dst[0].width == 32 && is_constant(instr->src[2], 32);
+        return takes_register ? "" : "aa";
+    }
+    case OP_add:
+    case OP_sub: return instr->multiplies ? "i" : is_wide && !is_uniform ? "ai" : "a";
+    default:
+        return instr->action == ACTION_special ? "s"
+               : instr->action == ACTION_imad  ? "i"
+               : is_wide && !is_uniform        ? "aa"
+                                               : "a";
+    }
+}
+
+static const char *recipe_for(const Instr *instr, const Block *block, const Facts *facts, bool is_uniform)
+{
+    if (opcode_of(instr) == OP_mov) {
+        /* The register allocator gives both one register, unless both must live on. */
+        const bool coalesces =
+            instr->src[0].reg && !is_guarded(instr) && !is_live_out(facts, block, instr->src[0].reg);
+        return coalesces ? "" : "f";
+    }
+    if (opcode_of(instr) == OP_cvt)
+        return conversion_recipe(instr);
+    return type_is_float(type_of(instr)) ? float_recipe(instr) : integer_recipe(instr, is_uniform);
+}
+
+static void follow_recipe(Kernel *kernel, Instr *instr, const char *recipe, bool is_uniform, GPtrArray *out)
+{
+    const Operand result = instr->dst[0], guard = *guard_of(instr);
+    while (true) {
+        instr->action = *recipe && is_uniform ? ACTION_uniform : action_lettered(*recipe);
+        g_ptr_array_add(out, instr);
+        if (!*recipe || !*++recipe)
+            break;
+        instr->dst[0] = kernel_new_register(kernel, result.width);
+        *guard_of(instr) = constant(1);
+        instr = COMPOSE(kernel, form_of(OP_mov, TYPE_b64), instr->line, result, instr->dst[0]);
+    }
+    *guard_of(instr) = guard;
+}
+
+static Action effect_action(const Instr *instr, const bool *varying)
+{
+    if (reads_constant_bank(instr))
+        return instr->form.space == SPACE_PARAMETER && !varying[instr->src[0].reg] ? ACTION_parameter
+                                                                                   : ACTION_constant;
+    if (opcode_of(instr) == OP__special) {
+        const Special special = (Special)(instr->src[0].bits / AXES);
+        return special == SPECIAL_ntid || special == SPECIAL_nctaid ? ACTION_uniform : instr->action;
+    }
+    if (opcode_of(instr) == OP_prefetch && has(instr, MOD_tensormap))
+        return ACTION_control;
+    return is_broadcast(instr) ? ACTION_collective : instr->action;
+}
+
+/* Additions and shifts can also go through the multiplier, and ptxas sends them to whichever has less to do.
+ */
+static void balance_pipes(const Block *block)
+{
+    int32_t alu_excess = 0;
+    FOR_EACH_POINTER (const Instr, instr, block->instrs)
+        alu_excess += 2 * (instr->action == ACTION_alu) - 2 * (instr->action == ACTION_imad);
+    bool its_turn = false;
+    FOR_EACH_POINTER (Instr, instr, block->instrs) {
+        const bool can_move =
+            instr->action == ACTION_alu && (opcode_of(instr) == OP_add || opcode_of(instr) == OP_shl);
+        its_turn ^= can_move;
+        if (can_move && its_turn && alu_excess > 2) {
+            instr->action = ACTION_imad;
+            alu_excess -= 4;
+        }
+    }
+}
+
+void select_actions(Kernel *kernel)
+{
+    g_auto(Facts) facts = facts_of(kernel);
+    g_autofree bool *varying = find_varying(kernel);
+    FOR_EACH_POINTER (Block, block, kernel->blocks) {
+        GPtrArray *instrs = g_ptr_array_new();
+        FOR_EACH_POINTER (Instr, instr, block->instrs) {
+            if (order_of(instr) == ORDER_PURE && instr->action != ACTION_none) {
+                const bool is_uniform =
+                    !varying[instr->dst[0].reg] && opcode_of(instr) != OP_div && opcode_of(instr) != OP_rem;
+                follow_recipe(kernel, instr, recipe_for(instr, block, &facts, is_uniform), is_uniform,
+                              instrs);
+            } else {
+                instr->action = instr->action == ACTION_none ? ACTION_none : effect_action(instr, varying);
+                g_ptr_array_add(instrs, instr);
+            }
+        }
+        block_replace_instrs(block, instrs);
+        balance_pipes(block);
+    }
+}

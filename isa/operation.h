@@ -1,0 +1,94 @@
+/* The boundary between a front end and the timing core. An Operation is what is fixed about one machine
+ * instruction; a Request is what one issue of it asks of the hardware. Neither speaks of PTX. */
+#pragma once
+
+#include "models/access.h"
+#include "models/mbarrier.h"
+#include "models/pipes.h"
+
+typedef enum {
+#define ACTION(name, ...) ACTION_##name,
+#include "isa/actions.def"
+    ACTION_COUNT,
+    FIRST_REQUESTING_ACTION = ACTION_collective,
+} Action;
+
+/* Counter 0 is never awaited, and one serves all mbarrier tests because a warp has one open at a time. */
+enum { DEPENDENCE_COUNTERS = 64, NO_COUNTER = 0, MBARRIER_COUNTER = 1 };
+
+enum { INSTRUCTION_BYTES = 16, NAMED_BARRIERS = 16 };
+
+typedef struct {
+    uint64_t waits;      /* dependence counters that must have run out before it issues */
+    uint8_t action;      /* Action */
+    uint8_t pipe;        /* Pipe */
+    uint8_t counter;     /* the one that its own result holds up */
+    uint8_t reads;       /* register-file reads */
+    uint8_t fresh_reads; /* those left when it follows its predecessor at once and hits the reuse cache */
+    bool ends_run;       /* its successor is not simply the next in the array: ask the stepper */
+    bool polls;          /* it is in a loop that does nothing but wait for a change */
+    bool is_sole_poll;   /* and that loop is one block, in which this test is all that could change */
+    bool loop_is_innermost;
+    uint16_t stall;        /* cycles before the warp may issue again, as ptxas sets them */
+    uint16_t interval;     /* cycles for which it holds its pipe */
+    uint16_t latency;      /* of a COUNTED result that needs no Request */
+    uint16_t shared_bytes; /* operands that a wgmma reads */
+    uint32_t tensor_cycles;
+    float tensor_load; /* those cycles, weighted by the power that they draw */
+    uint32_t fetch;    /* if it may be the first of its stretch of code to run: that stretch, from 1 */
+    uint32_t flops;
+    uint32_t line;  /* in the front end's text */
+    uint32_t loop;  /* the innermost loop that it is in, counted from 1; polling loops do not count */
+    uint32_t index; /* for the front end's own use */
+} Operation;
+
+typedef enum {
+    SPACE_GENERIC,
+    SPACE_GLOBAL,
+    SPACE_SHARED,  /* of this block */
+    SPACE_CLUSTER, /* shared memory of any block in the cluster */
+    SPACE_LOCAL,
+    SPACE_CONSTANT,
+    SPACE_PARAMETER,
+} Space;
+
+/* In a request's addresses the parameters fill one bank of this size, and constant memory follows. */
+enum { CONSTANT_BANK_BYTES = 64 * KIB };
+
+typedef enum { FENCE_LOCAL, FENCE_BLOCK, FENCE_DEVICE } FenceScope;
+
+typedef enum { REDUCE_NONE, REDUCE_COUNT, REDUCE_ALL, REDUCE_ANY } BarrierReduction;
+
+typedef struct {
+    uint32_t rank;    /* of the block that holds the barrier */
+    uint32_t address; /* in its shared memory */
+    uint32_t parity;  /* tests only */
+    MbarrierChange change;
+} MbarrierRequest;
+
+/* Only the members that the action uses are set. */
+typedef struct {
+    uint32_t lanes; /* 0 when the instruction is predicated off */
+
+    Space space; /* never generic; SPACE_CLUSTER only for another block's memory */
+    WarpAccess access;
+    WarpAccess shared_side; /* where cp.async writes */
+    bool bypasses_l1;
+    bool is_matrix;          /* ldmatrix and stmatrix move one row to a lane, and never pair lanes up */
+    uint32_t prefetch_bytes; /* least that an L2 miss fetches */
+
+    uint32_t count; /* groups left pending, threads at a barrier (0: all), registers, or nanoseconds */
+    uint32_t barrier;
+    BarrierReduction reduction;
+    uint32_t votes;
+    FenceScope scope;
+    bool only_reads;   /* a bulk wait for the source alone */
+    bool suspends;     /* a test that may sleep */
+    bool waits_alone;  /* nothing else in the warp could run while it does */
+    bool wants_answer; /* call stepper_answer with the barrier's state */
+    bool was_counted;  /* the barrier's count already allows for this cp.async arrival */
+
+    uint32_t mbarrier_count, copy_count;
+    MbarrierRequest mbarriers[WARP_SIZE];
+    BulkCopy copies[WARP_SIZE];
+} Request;

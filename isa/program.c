@@ -1,0 +1,99 @@
+#include "isa/program.h"
+
+#include "isa/launch/match.h"
+#include "isa/lower/passes.h"
+#include "isa/ptx/ptx.h"
+
+void program_free(Program *program)
+{
+    if (!program)
+        return;
+    kernel_free(program->kernel);
+    g_free(program->operations);
+    g_free(program->code);
+    g_free(program->targets);
+    g_ptr_array_unref(program->warnings);
+    g_free(program);
+}
+
+static void clean_up(Kernel *kernel)
+{
+    for (uint32_t round = 0; round < 2; round++) {
+        tidy_graph(kernel);
+        rename_locals(kernel);
+        simplify(kernel);
+        remove_dead_code(kernel);
+    }
+    tidy_graph(kernel);
+}
+
+static void optimize(Kernel *kernel, const Launch *launch)
+{
+    split_fast_divisions(kernel);
+    clean_up(kernel);
+    predicate_short_branches(kernel, launch->branches);
+    hoist_invariants(kernel);
+    unroll_small_loops(kernel);
+    clean_up(kernel);
+    fuse_instructions(kernel);
+    select_actions(kernel);
+}
+
+static uint32_t barriers_used(const Kernel *kernel)
+{
+    uint32_t count = 0;
+    FOR_EACH_INSTR (instr, kernel)
+        if (instr->action == ACTION_barrier_sync || instr->action == ACTION_barrier_arrive)
+            count = MAX(count, instr->src[0].reg ? NAMED_BARRIERS
+                                                 : (uint32_t)(instr->src[0].bits % NAMED_BARRIERS) + 1);
+    return count;
+}
+
+static void follow_ptxas(Program *program, const PtxasReport *report, const Launch *launch)
+{
+    if (report->serializes_wgmma) {
+        serialize_wgmma(program->kernel);
+        g_ptr_array_add(program->warnings,
+                        g_strdup_printf("%s: ptxas serialized this kernel's wgmmas, so each waits for "
+                                        "the one before; its log says why",
+                                        launch->ptx_path));
+    }
+    if (report->spill_store_bytes) {
+        add_spills(program->kernel, report);
+        g_ptr_array_add(program->warnings,
+                        g_strdup_printf("%s: ptxas spilled %u bytes of registers to local memory; use a "
+                                        "smaller tile or more warps",
+                                        launch->ptx_path, report->spill_store_bytes));
+    }
+}
+
+Program *program_new(const Launch *launch, const Gpu *gpu, bool global_is_read, GError **error)
+{
+    g_autoptr(Program) program = g_new(Program, 1);
+    *program =
+        (Program){ ptx_read(launch, gpu, error), .read_spaces = (uint32_t)global_is_read << SPACE_GLOBAL,
+                   .warnings = g_ptr_array_new_with_free_func(g_free) };
+    Kernel *kernel = program->kernel;
+    PtxasReport report = { 0 };
+    if (!kernel || !launch_matches_kernel(launch, kernel, &program->cluster, error) ||
+        (launch->ptxas_log &&
+         !ptxas_log_parse(launch->ptxas_log, kernel->name, launch->log_at, &report, error)))
+        return NULL;
+
+    optimize(kernel, launch);
+    program->registers = launch->registers ? launch->registers : report.registers;
+    program->registers_estimated = program->registers == 0;
+    if (program->registers_estimated)
+        program->registers =
+            estimate_registers(kernel, gpu, (uint32_t)MIN(dim3_volume(launch->block), UINT16_MAX));
+    program->barriers = report.barriers ? report.barriers : barriers_used(kernel);
+    program->shared_bytes = kernel->shared_end + launch->dynamic_shared_bytes;
+
+    follow_ptxas(program, &report, launch);
+    schedule_blocks(kernel, gpu, MAX(program->registers, registers_after_setmaxnreg(kernel)));
+    mark_polling_loops(kernel);
+    add_jumps(kernel);
+    g_autofree bool *needed = mark_needed(kernel, &program->read_spaces);
+    encode_program(program, make_operations(kernel, gpu), needed, gpu);
+    return g_steal_pointer(&program);
+}

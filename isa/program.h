@@ -1,0 +1,39 @@
+/* A kernel ready to run: the operations that a warp issues, and the code that works out their values. */
+#pragma once
+
+#include "isa/kernel.h"
+#include "isa/launch/launch.h"
+
+/* The start of a basic block. */
+typedef struct {
+    const Instr *code;
+    const Operation *operation; /* null if the block issues nothing */
+} Target;
+
+/* In a Program's code a register is a slot among a warp's values. Slot 1 is never known. */
+enum { UNKNOWN_SLOT = 1 };
+
+typedef struct {
+    Kernel *kernel;
+    Operation *operations; /* the last is the exit */
+    uint32_t operation_count;
+    Instr *code; /* only what must be evaluated or makes a request; each block ends in a branch, to nowhere
+                    for an exit */
+    Target *targets; /* the first is the entry */
+    uint32_t slots;
+    uint32_t lasting_slots; /* the first slots hold values between blocks; blocks share the others */
+    uint32_t read_spaces;   /* a bit for each Space whose contents can steer the kernel */
+
+    Dim3 cluster;
+    uint32_t registers; /* per thread at launch */
+    bool registers_estimated;
+    uint32_t barriers;
+    uint32_t shared_bytes; /* static and dynamic, with what the driver reserves */
+    GPtrArray *warnings;   /* of char * */
+} Program;
+
+/* Reads and lowers a launch's kernel, and refuses a launch that does not match it.
+ * `global_is_read` says that what the kernel stores in global memory matters after it ends. */
+Program *program_new(const Launch *launch, const Gpu *gpu, bool global_is_read, GError **error);
+void program_free(Program *program);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_free)

@@ -1,0 +1,34 @@
+/* One warp, resumable. It yields operations and is handed what depends on time; it knows nothing of time
+ * itself.
+ *
+ *     operation = stepper_start(...)
+ *     until the operation is the exit:
+ *         if it makes a request: stepper_issue(...), and stepper_answer(...) by the time its counter runs out
+ *         operation = stepper_next(operation)
+ */
+#pragma once
+
+#include "isa/exec/machine.h"
+
+typedef struct {
+    Cycle cycle;
+    double nanoseconds;
+} Instant;
+
+/* `slot` numbers the GPU's warp slots, each of which has its own local memory. The machine owns the stepper.
+ */
+Stepper *stepper_new(Machine *machine, uint32_t slot);
+
+const Operation *stepper_start(Stepper *stepper, BlockState *block, uint32_t warp);
+
+/* Fills in the request. Its `lanes` are 0 if there is nothing to do, or the machine has halted. */
+void stepper_issue(Stepper *stepper, const Operation *operation, Instant now, Request *request);
+
+/* Gives an issued barrier operation its result. A test may be answered again until its counter runs out. */
+void stepper_answer(Stepper *stepper, const Operation *operation, uint64_t answer);
+
+/* Needed only where `ends_run` is set or a request was made; otherwise the next is operation + 1. */
+const Operation *stepper_next(Stepper *stepper, const Operation *operation);
+
+/* The threads that have not exited. */
+uint32_t stepper_live_lanes(const Stepper *stepper);
