@@ -21,9 +21,10 @@ enum { KIB = 1024, MIB = 1024 * 1024 };
 
 /* Visits each element of a GPtrArray. */
 #define FOR_EACH_POINTER(Type, item, array)                                                                  \
-    for (Type **item##_at = (Type **)(array)->pdata, *item = NULL;                                           \
-         item##_at && item##_at != (Type **)(array)->pdata + (array)->len && (item = *item##_at, true);      \
-         item##_at++)
+    for (Type **item##_cursor = (Type **)(array)->pdata, *item = NULL;                                       \
+         item##_cursor && item##_cursor != (Type **)(array)->pdata + (array)->len &&                         \
+         (item = *item##_cursor, true);                                                                      \
+         item##_cursor++)
 
 static inline uint32_t lowest_bit(uint64_t bits)
 {

@@ -1,0 +1,16 @@
+/* A progress bar on standard error. It shows only on a terminal, and only once a second has passed. */
+#pragma once
+
+#include "models/gpu.h"
+
+typedef struct {
+    int64_t next_draw_us; /* INT64_MAX: never */
+    bool is_drawn;
+} Progress;
+
+Progress progress_start(void);
+
+/* Fits SimOptions.on_progress. */
+void progress_update(void *progress, double share, Cycle now);
+
+void progress_finish(Progress *progress);

@@ -1,0 +1,159 @@
+#include "cli/report.h"
+
+enum { BAR_WIDTH = 20 };
+
+/* Stalls below this share of a role's time are added up under one line. */
+static const double least_shown = 0.02;
+
+static double total_of(const uint64_t *cycles)
+{
+    double total = 0;
+    for (Stall stall = 0; stall < STALL_COUNT; stall++)
+        total += (double)cycles[stall];
+    return MAX(total, 1);
+}
+
+static double teraflops(const Result *result)
+{
+    return result->time_us > 0 ? result->flops / result->time_us / 1e6 : 0;
+}
+
+static char *with_commas(uint64_t number)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%" PRIu64, number);
+    for (gssize place = (gssize)text->len - 3; place > 0; place -= 3)
+        g_string_insert_c(text, place, ',');
+    return g_string_free(text, false);
+}
+
+static void print_share(double share, const char *words)
+{
+    const int filled = (int)(share * BAR_WIDTH + 0.5);
+    printf("  %5.1f%%  %-*.*s  %s\n", 100 * share, BAR_WIDTH, filled, "####################", words);
+}
+
+static void print_role(const Role *role)
+{
+    const double total = total_of(role->warp_cycles);
+    bool shown[STALL_COUNT] = { 0 };
+    double rest = 1;
+    printf("\n%s, %u warp%s in each block: share of its warp-cycles\n", role->name, role->warps,
+           role->warps == 1 ? "" : "s");
+    for (uint32_t line = 0; line < STALL_COUNT; line++) {
+        Stall largest = STALL_COUNT;
+        for (Stall stall = 0; stall < STALL_COUNT; stall++)
+            if (!shown[stall] &&
+                (largest == STALL_COUNT || role->warp_cycles[stall] > role->warp_cycles[largest]))
+                largest = stall;
+        const double share = (double)role->warp_cycles[largest] / total;
+        if (share < least_shown)
+            break;
+        print_share(share, stall_info[largest].words);
+        shown[largest] = true;
+        rest -= share;
+    }
+    if (rest >= 0.0005)
+        print_share(rest, "everything else");
+}
+
+void print_report(const Scenario *scenario, const Result *result)
+{
+    g_autofree char *cycles = with_commas(result->cycles);
+    printf("%s\non %s\n\n", scenario->title, scenario->gpu.title);
+    printf("  Time          %.2f us (%s cycles)\n", result->time_us, cycles);
+    if (result->flops > 0)
+        printf("  Throughput    %.*f TFLOP/s\n", teraflops(result) < 10 ? 3 : 1, teraflops(result));
+    printf("  Tensor cores  busy for %.1f%% of the time\n", 100 * result->tensor_utilization);
+    printf("  Occupancy     %u block%s per SM, limited by %s; %.1f%% of warp slots in use\n",
+           result->blocks_per_sm, result->blocks_per_sm == 1 ? "" : "s", result->occupancy_limit,
+           100 * result->achieved_occupancy);
+    printf("  A block has   %u registers per thread%s and %.1f KiB of shared memory\n", result->registers,
+           result->registers_estimated ? " (estimated: give ptxas_log for the real count)" : "",
+           (double)result->shared_bytes / KIB);
+    printf("  Traffic       %.1f MiB read from L2; DRAM: %.1f MiB read, %.1f MiB written\n",
+           (double)result->l2_read_bytes / MIB, (double)result->dram_read_bytes / MIB,
+           (double)result->dram_write_bytes / MIB);
+    FOR_EACH_ITEM (const Role, role, result->roles)
+        print_role(role);
+}
+
+static json_t *stalls_json(const uint64_t *cycles, bool as_ncu)
+{
+    json_t *shares = json_object();
+    for (Stall stall = 0; stall < STALL_COUNT; stall++) {
+        const char *key = as_ncu ? stall_info[stall].ncu_name : stall_info[stall].key;
+        json_object_set_new(shares, key,
+                            json_real(json_real_value(json_object_get(shares, key)) +
+                                      (double)cycles[stall] / total_of(cycles)));
+    }
+    return shares;
+}
+
+/* JSON must be UTF-8, and file names need not be. */
+static json_t *text_json(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_string(valid);
+}
+
+static json_t *count_json(uint64_t count)
+{
+    return json_integer((json_int_t)count);
+}
+
+json_t *result_json(const Scenario *scenario, const Result *result)
+{
+    json_t *roles = json_array(), *warnings = json_array(), *object = json_object();
+    FOR_EACH_ITEM (const Role, role, result->roles)
+        json_array_append_new(roles, json_pack("{so so so}", "name", text_json(role->name), "warps",
+                                               count_json(role->warps), "stalls",
+                                               stalls_json(role->warp_cycles, false)));
+    FOR_EACH_POINTER (const char, warning, result->warnings)
+        json_array_append_new(warnings, text_json(warning));
+    const struct {
+        const char *key;
+        json_t *value;
+    } members[] = {
+        { "format", json_integer(1) },
+        { "title", text_json(scenario->title) },
+        { "gpu", text_json(scenario->gpu.name) },
+        { "cycles", count_json(result->cycles) },
+        { "time_us", json_real(result->time_us) },
+        { "sm_active_cycles", json_real(result->sm_active_cycles) },
+        { "warp_instructions", count_json(result->warp_instructions) },
+        { "flops", json_real(result->flops) },
+        { "tflops", json_real(teraflops(result)) },
+        { "tensor_utilization", json_real(result->tensor_utilization) },
+        { "blocks_per_sm", count_json(result->blocks_per_sm) },
+        { "occupancy_limit", json_string(result->occupancy_limit) },
+        { "achieved_occupancy", json_real(result->achieved_occupancy) },
+        { "registers", count_json(result->registers) },
+        { "registers_estimated", json_boolean(result->registers_estimated) },
+        { "shared_bytes", count_json(result->shared_bytes) },
+        { "shared_wavefronts", count_json(result->shared_wavefronts) },
+        { "l2_read_bytes", count_json(result->l2_read_bytes) },
+        { "dram_read_bytes", count_json(result->dram_read_bytes) },
+        { "dram_write_bytes", count_json(result->dram_write_bytes) },
+        { "stalls", stalls_json(result->warp_cycles, false) },
+        { "ncu_stalls", stalls_json(result->warp_cycles, true) },
+        { "roles", roles },
+        { "warnings", warnings },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
+        json_object_set_new(object, members[i].key, members[i].value);
+    return object;
+}
+
+json_t *faults_json(const Result *result)
+{
+    json_t *faults = json_array();
+    FOR_EACH_ITEM (const Fault, fault, result->faults) {
+        json_t *lines = json_array();
+        FOR_EACH_ITEM (const uint32_t, line, fault->lines)
+            json_array_append_new(lines, count_json(*line));
+        json_array_append_new(faults, json_pack("{ss so so}", "kind", fault_kind_name(fault->kind), "message",
+                                                text_json(fault->message), "lines", lines));
+    }
+    return json_pack("{si so}", "format", 1, "faults", faults);
+}

@@ -1,0 +1,75 @@
+/* What a warp or the TMA engine asks of memory. */
+#pragma once
+
+#include "models/gpu.h"
+
+/* Lane i touches `bytes` bytes at base + offsets[i]. */
+typedef struct {
+    uint64_t base;
+    const int64_t *offsets;
+    uint64_t pattern; /* equal patterns mean equal offsets, so what follows from them can be remembered */
+    uint32_t lanes;   /* the lanes that take part */
+    uint32_t bytes;
+} WarpAccess;
+
+enum { BOX_AXES = 4 };
+
+/* Rows of contiguous bytes, repeated along up to four axes. */
+typedef struct {
+    uint64_t address;
+    uint32_t row_bytes;
+    uint32_t counts[BOX_AXES];
+    uint64_t strides[BOX_AXES];
+} Box;
+
+static inline uint32_t box_rows(const Box *box)
+{
+    return box->row_bytes ? box->counts[0] * box->counts[1] * box->counts[2] * box->counts[3] : 0;
+}
+
+static inline uint64_t box_row_address(const Box *box, uint32_t row)
+{
+    uint64_t address = box->address;
+    uint32_t axis = 0;
+    for (; axis < BOX_AXES - 1 && row >= box->counts[axis]; row /= box->counts[axis++])
+        address += row % box->counts[axis] * box->strides[axis];
+    return address + row * box->strides[axis];
+}
+
+typedef enum { BULK_LOAD, BULK_STORE, BULK_REDUCE, BULK_PREFETCH, BULK_SHARED_TO_SHARED } BulkKind;
+
+typedef struct {
+    BulkKind kind;
+    Box box;                  /* the part in global memory that lies within the tensor */
+    uint32_t bytes;           /* of the whole box, which is what an mbarrier is told */
+    uint32_t promotion_bytes; /* least that an L2 miss fetches */
+    uint32_t barrier;         /* shared address of the mbarrier, in every receiving block */
+    uint32_t receivers;       /* a bit for each block of the cluster that gets the data */
+} BulkCopy;
+
+/* The sectors of a line that bytes `first` to `last` of it lie in. */
+static inline uint32_t sectors_spanning(uint32_t first, uint32_t last)
+{
+    return (2U << last / SECTOR_BYTES) - (1U << first / SECTOR_BYTES);
+}
+
+static inline uint32_t sector_count(uint32_t sectors)
+{
+    return (uint32_t)(UINT64_C(0x4332322132212110) >> 4 * sectors) & 15;
+}
+
+/* The sectors of a line that lie in the same aligned `bytes` as any of these. */
+static inline uint32_t widen_sectors(uint32_t sectors, uint32_t bytes)
+{
+    if (bytes >= LINE_BYTES)
+        return sectors ? 15 : 0;
+    return bytes > SECTOR_BYTES ? sectors | (sectors & 5) << 1 | (sectors & 10) >> 1 : sectors;
+}
+
+/* One of `count` sets or channels. Multiplying by the golden ratio spreads any run of lines evenly, and the
+ * scrambled start of each run keeps power-of-two strides from piling up, as the hardware's own hash does. */
+static inline uint32_t pick_evenly(uint64_t line, uint32_t count)
+{
+    const uint64_t golden = UINT64_C(0x9e3779b97f4a7c15);
+    return (uint32_t)(((line ^ (line >> 5 & 0xfff)) * golden >> 32) * count >> 32);
+}

@@ -1,0 +1,24 @@
+/* A resource that serves one request at a time but is booked out of order, since SMs run ahead one after
+ * another and replies are booked when their requests are. Time is cut into short slots, each of which fills
+ * up. */
+#pragma once
+
+#include "models/gpu.h"
+
+/* Cycles of the L2's clock. */
+typedef double Ticks;
+
+enum { SLOT_TICKS = 16, CALENDAR_SLOTS = 2048 };
+
+typedef struct {
+    uint32_t number; /* which slot of all time this entry now stands for */
+    uint32_t skip;   /* once it is full: how many on the next with room may be */
+    float used;      /* ticks */
+} CalendarSlot;
+
+typedef struct {
+    CalendarSlot slots[CALENDAR_SLOTS];
+} Calendar;
+
+/* Books `duration` ticks at or after `earliest`, and returns when they start. */
+Ticks calendar_book(Calendar *calendar, Ticks earliest, float duration);

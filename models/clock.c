@@ -1,0 +1,38 @@
+#include "models/clock.h"
+
+/* However large the load, the model does not let the clock fall below this share of tensor_mhz. */
+static const double deepest_droop = 0.5;
+
+static void set_frequency(Clock *clock, double mhz)
+{
+    clock->ticks_per_cycle = clock->gpu->clock.l2_mhz / mhz;
+    clock->cycles_per_tick = mhz / clock->gpu->clock.l2_mhz;
+}
+
+Clock clock_at_rest(const Gpu *gpu)
+{
+    Clock clock = { .gpu = gpu };
+    set_frequency(&clock, gpu->clock.sm_mhz);
+    return clock;
+}
+
+void clock_advance(Clock *clock, Cycle cycle, Activity activity)
+{
+    const Gpu *gpu = clock->gpu;
+    const ClockSpec *spec = &gpu->clock;
+    if (cycle <= clock->cycle)
+        return;
+    const double cycles = (double)(cycle - clock->cycle),
+                 microseconds = cycles * clock->ticks_per_cycle / spec->l2_mhz;
+    const double per_sm =
+        activity.tensor_load / gpu->sm.schedulers + spec->l2_load * (double)activity.l2_bytes / SECTOR_BYTES;
+    clock->load +=
+        (per_sm / gpu->chip.sms / cycles - clock->load) * microseconds / (microseconds + spec->response_us);
+    clock->ticks += cycles * clock->ticks_per_cycle;
+    clock->cycle = cycle;
+    if (activity.tensor_load > 0)
+        clock->tensor_mode_until = cycle + spec->tensor_hold;
+    const double drooped = spec->tensor_mhz - spec->droop_mhz * MAX(clock->load - spec->droop_onset, 0);
+    set_frequency(clock, cycle < clock->tensor_mode_until ? MAX(drooped, deepest_droop * spec->tensor_mhz)
+                                                          : spec->sm_mhz);
+}

@@ -1,0 +1,127 @@
+#include "models/crossbar.h"
+
+#include "models/access.h"
+
+enum { TPC_SMS = 2 };
+
+Crossbar *crossbar_new(const Gpu *gpu, Clock *clock)
+{
+    const CrossbarSpec *spec = &gpu->crossbar;
+    Crossbar *crossbar = g_new(Crossbar, 1);
+    *crossbar = (Crossbar){ spec,
+                            clock,
+                            l2_new(gpu),
+                            g_new0(GpcPort, gpu->chip.gpcs),
+                            SECTOR_BYTES / spec->read_bytes_per_cycle,
+                            SECTOR_BYTES / spec->write_bytes_per_cycle,
+                            (float)(SECTOR_BYTES / spec->gpc_read_bytes_per_tick),
+                            (float)(SECTOR_BYTES / spec->gpc_write_bytes_per_tick),
+                            0,
+                            0 };
+    for (uint32_t gpc = 0; gpc < gpu->chip.gpcs; gpc++)
+        crossbar->gpcs[gpc].partition = gpc % gpu->l2.partitions;
+    return crossbar;
+}
+
+void crossbar_free(Crossbar *crossbar)
+{
+    l2_free(crossbar->l2);
+    g_free(crossbar->gpcs);
+    g_free(crossbar);
+}
+
+uint32_t gpc_first_sm(const Gpu *gpu, uint32_t gpc)
+{
+    const uint32_t pairs = (uint32_t)divide_up(gpu->chip.sms, TPC_SMS), gpcs = gpu->chip.gpcs;
+    return MIN(TPC_SMS * (gpc * (pairs / gpcs) + MIN(gpc, pairs % gpcs)), gpu->chip.sms);
+}
+
+uint32_t gpc_of_sm(const Gpu *gpu, uint32_t sm)
+{
+    uint32_t gpc = 0;
+    while (gpc_first_sm(gpu, gpc + 1) <= sm)
+        gpc++;
+    return gpc;
+}
+
+static PendingRead *pending_read(const SmPort *port, uint64_t line)
+{
+    return &port->gpc->pending[pick_evenly(line, READS_IN_FLIGHT)];
+}
+
+void port_warm_host(const SmPort *port, uint64_t line)
+{
+    __builtin_prefetch(pending_read(port, line));
+    l2_warm_host(port->crossbar->l2, port->gpc->partition, line);
+}
+
+static double take_port(double *free_at, double now, double duration, const CrossbarSpec *spec)
+{
+    const double start = MAX(now, *free_at);
+    *free_at = start + MAX(duration, spec->request_interval);
+    return start;
+}
+
+static Cycle back_at(const Crossbar *crossbar, Ticks leaves_gpc_port)
+{
+    return (Cycle)(int64_t)(clock_cycle_at(crossbar->clock, leaves_gpc_port) + 0.5) + crossbar->spec->latency;
+}
+
+/* How long a read at `now` waits if it joins this one, or 0 if it cannot. SMs run ahead one after another, so
+ * the read that is met first may really be the later one; the earlier then takes as long as that one did. */
+static uint32_t wait_if_joined(const PendingRead *read, LineRequest request, Cycle now, uint32_t most_readers)
+{
+    const uint32_t duration = read->answered_at - read->asked_at;
+    const int32_t lag = (int32_t)((uint32_t)now - read->asked_at);
+    const bool joins = read->line == (uint32_t)request.line && !(request.sectors & ~read->sectors) &&
+                       read->readers < most_readers && (uint32_t)lag + duration < 2 * duration;
+    return joins ? duration - (uint32_t)MAX(lag, 0) : 0;
+}
+
+Trip port_read(SmPort *port, LineRequest request, double now)
+{
+    Crossbar *crossbar = port->crossbar;
+    const uint32_t count = sector_count(request.sectors);
+    const double start =
+        take_port(&port->read_free, now, count * crossbar->read_cycles_per_sector, crossbar->spec);
+    const Cycle asked_at = (Cycle)(int64_t)start;
+    PendingRead *read = pending_read(port, request.line);
+    const uint32_t wait = wait_if_joined(read, request, asked_at, crossbar->spec->merged_readers);
+    if (wait) {
+        read->readers++;
+        return (Trip){ start, asked_at + wait + crossbar->spec->latency };
+    }
+    const Ticks found =
+        l2_read(crossbar->l2, port->gpc->partition, request, clock_ticks_at(crossbar->clock, start));
+    const Cycle done = back_at(
+        crossbar, calendar_book(&port->gpc->inwards, found, (float)count * crossbar->read_ticks_per_sector));
+    *read = (PendingRead){ (uint32_t)request.line, (uint32_t)asked_at,
+                           (uint32_t)(done - crossbar->spec->latency), request.sectors, 1 };
+    crossbar->carried_bytes += count * SECTOR_BYTES;
+    return (Trip){ start, done };
+}
+
+static Trip send(SmPort *port, LineRequest request, double now,
+                 Ticks (*serve)(L2 *, uint32_t, LineRequest, Ticks))
+{
+    Crossbar *crossbar = port->crossbar;
+    const uint32_t count = sector_count(request.sectors) + request.partial;
+    const double start =
+        take_port(&port->write_free, now, count * crossbar->write_cycles_per_sector, crossbar->spec);
+    const Ticks passed = calendar_book(&port->gpc->outwards, clock_ticks_at(crossbar->clock, start),
+                                       (float)count * crossbar->write_ticks_per_sector);
+    const Cycle done = back_at(crossbar, serve(crossbar->l2, port->gpc->partition, request, passed));
+    crossbar->carried_bytes += sector_count(request.sectors) * SECTOR_BYTES;
+    crossbar->last_write_done = MAX(crossbar->last_write_done, done);
+    return (Trip){ port->write_free, done };
+}
+
+Trip port_write(SmPort *port, LineRequest request, double now)
+{
+    return send(port, request, now, l2_write);
+}
+
+Trip port_atomic(SmPort *port, LineRequest request, double now)
+{
+    return send(port, request, now, l2_atomic);
+}

@@ -1,0 +1,56 @@
+/* The way from an SM to L2 and back: the SM's own port, then its GPC's, which is the narrow one.
+ * Reads of a line that another SM of the GPC is already waiting for join that read, and cost the port
+ * nothing. */
+#pragma once
+
+#include "models/clock.h"
+#include "models/l2.h"
+
+enum { READS_IN_FLIGHT = 8192 };
+
+typedef struct {
+    uint32_t line, asked_at, answered_at; /* the low bits of each */
+    uint8_t sectors, readers;
+} PendingRead;
+
+typedef struct {
+    uint32_t partition;
+    Calendar inwards, outwards;
+    PendingRead pending[READS_IN_FLIGHT];
+} GpcPort;
+
+typedef struct {
+    const CrossbarSpec *spec;
+    Clock *clock;
+    L2 *l2;
+    GpcPort *gpcs;
+    double read_cycles_per_sector, write_cycles_per_sector;
+    float read_ticks_per_sector, write_ticks_per_sector;
+    uint64_t carried_bytes;
+    Cycle last_write_done;
+} Crossbar;
+
+Crossbar *crossbar_new(const Gpu *gpu, Clock *clock);
+void crossbar_free(Crossbar *crossbar);
+
+/* SMs are numbered GPC by GPC. The pairs of SMs are shared out as evenly as they go. */
+uint32_t gpc_first_sm(const Gpu *gpu, uint32_t gpc);
+uint32_t gpc_of_sm(const Gpu *gpu, uint32_t sm);
+
+typedef struct {
+    Crossbar *crossbar;
+    GpcPort *gpc;
+    double read_free, write_free; /* cycles */
+} SmPort;
+
+typedef struct {
+    double sent; /* when the request had left the SM */
+    Cycle done;  /* when the reply is back */
+} Trip;
+
+Trip port_read(SmPort *port, LineRequest request, double now);
+Trip port_write(SmPort *port, LineRequest request, double now);
+Trip port_atomic(SmPort *port, LineRequest request, double now);
+
+/* See l2_warm_host. */
+void port_warm_host(const SmPort *port, uint64_t line);

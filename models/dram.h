@@ -1,0 +1,22 @@
+/* DRAM: independent channels that queue their requests and pause now and then to refresh. */
+#pragma once
+
+#include "models/calendar.h"
+
+typedef struct {
+    Calendar *channels;
+    uint32_t channel_count, burst_sectors;
+    float read_ticks_per_sector, write_ticks_per_sector;
+    Ticks latency, refresh, refresh_interval;
+    uint64_t read_bytes, written_bytes;
+} Dram;
+
+Dram dram_for(const Gpu *gpu);
+void dram_clear(Dram *dram);
+
+/* The sectors of a line that come along when `sectors` are read. */
+uint32_t dram_burst(const Dram *dram, uint32_t sectors);
+
+/* When the data is back, and when the write has been taken. `line` is an address over LINE_BYTES. */
+Ticks dram_read(Dram *dram, uint64_t line, uint32_t sectors, Ticks now);
+Ticks dram_write(Dram *dram, uint64_t line, uint32_t sectors, Ticks now);

@@ -1,0 +1,161 @@
+#include "models/l2.h"
+
+#include "models/access.h"
+
+enum { VALID = 0x0f, DIRTY_SHIFT = 4, TAG_SHIFT = 8, HOME_LINES = 4096 / LINE_BYTES, LONGEST_FILL = 1 << 24 };
+
+L2 *l2_new(const Gpu *gpu)
+{
+    const L2Spec *spec = &gpu->l2;
+    L2 *l2 = g_new0(L2, 1);
+    l2->spec = spec;
+    l2->set_count = spec->bytes / spec->partitions / LINE_BYTES / L2_WAYS;
+    l2->read_ticks_per_sector = (float)(SECTOR_BYTES * spec->partitions / spec->read_bytes_per_tick);
+    l2->write_ticks_per_sector = (float)(SECTOR_BYTES * spec->partitions / spec->write_bytes_per_tick);
+    l2->link_ticks_per_sector = (float)(SECTOR_BYTES / spec->link_bytes_per_tick);
+    l2->dram = dram_for(gpu);
+    for (uint32_t i = 0; i < spec->partitions; i++)
+        l2->partitions[i].sets = g_new0(L2Set, l2->set_count);
+    return l2;
+}
+
+void l2_free(L2 *l2)
+{
+    for (uint32_t i = 0; i < l2->spec->partitions; i++)
+        g_free(l2->partitions[i].sets);
+    dram_clear(&l2->dram);
+    g_free(l2);
+}
+
+static uint32_t home_of(const L2 *l2, uint64_t line)
+{
+    return (uint32_t)(mix_bits(line / HOME_LINES) >> 63) & (l2->spec->partitions - 1);
+}
+
+static L2Set *set_of(const L2 *l2, uint32_t partition, uint64_t line)
+{
+    return &l2->partitions[partition].sets[pick_evenly(line, l2->set_count)];
+}
+
+void l2_warm_host(const L2 *l2, uint32_t partition, uint64_t line)
+{
+    const L2Set *set = set_of(l2, partition, line);
+    __builtin_prefetch(set->tags);
+    __builtin_prefetch(set->stamps);
+    __builtin_prefetch(&set->stamps[L2_WAYS - 1]);
+}
+
+/* 24 bits, never all zero. With the set's index they tell lines apart as surely as makes any difference. */
+static uint32_t tag_of(uint64_t line)
+{
+    const uint32_t tag = (uint32_t)((line + (line >> 24) * 0x9e3779) & low_bits(32 - TAG_SHIFT));
+    return MAX(tag, 1);
+}
+
+static uint32_t stamp_of(Ticks time)
+{
+    return (uint32_t)(int64_t)time * 2;
+}
+
+static uint32_t least_recently_used(const L2Set *set, Ticks now)
+{
+    const uint32_t horizon = stamp_of(now) + LONGEST_FILL;
+    uint64_t oldest = 0;
+    for (uint32_t way = 0; way < L2_WAYS; way++) {
+        const uint64_t age = set->tags[way] ? horizon - set->stamps[way] : UINT32_MAX;
+        oldest = MAX(oldest, age * L2_WAYS + way);
+    }
+    return (uint32_t)(oldest % L2_WAYS);
+}
+
+typedef struct {
+    uint32_t *tag, *stamp;
+    Ticks ready; /* when the sectors that it has are there, or when room was made for it */
+} Way;
+
+/* Finds the line, or makes room for it. */
+static Way claim(L2 *l2, uint32_t partition, uint64_t line, Ticks now)
+{
+    L2Set *set = set_of(l2, partition, line);
+    const uint32_t tag = tag_of(line);
+    uint32_t found = 0;
+    for (uint32_t way = 0; way < L2_WAYS; way++)
+        found |= set->tags[way] >> TAG_SHIFT == tag ? way + 1 : 0;
+    const uint32_t index = found ? found - 1 : least_recently_used(set, now);
+    Way way = { &set->tags[index], &set->stamps[index], now };
+    if (!found) {
+        const uint32_t dirty = *way.tag >> DIRTY_SHIFT & VALID;
+        way.ready = dirty ? dram_write(&l2->dram, *way.tag >> TAG_SHIFT, dirty, now) : now;
+        *way.tag = tag << TAG_SHIFT;
+    } else if (*way.stamp & 1 && *way.stamp - stamp_of(now) < LONGEST_FILL) {
+        way.ready += (*way.stamp - stamp_of(now)) >> 1;
+        return way;
+    }
+    *way.stamp = stamp_of(now);
+    return way;
+}
+
+static Ticks cross_link(L2 *l2, uint32_t to, uint32_t sectors, Ticks now)
+{
+    return calendar_book(&l2->partitions[to].link, now,
+                         (float)sector_count(sectors) * l2->link_ticks_per_sector);
+}
+
+static Ticks fetch(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
+{
+    const Way way = claim(l2, partition, request.line, now);
+    if (!(request.sectors & ~*way.tag))
+        return way.ready;
+    const uint32_t home = home_of(l2, request.line);
+    const uint32_t wanted = home == partition ? dram_burst(&l2->dram, request.on_miss) : request.on_miss;
+    const uint32_t missing = wanted & ~*way.tag & VALID;
+    request.sectors = (uint8_t)missing;
+    const Ticks filled =
+        home == partition
+            ? dram_read(&l2->dram, request.line, missing, now)
+            : cross_link(l2, partition, missing, fetch(l2, home, request, now)) + l2->spec->far_latency;
+    const Ticks ready = MAX(filled, way.ready);
+    *way.tag |= missing;
+    *way.stamp = stamp_of(ready) | 1;
+    return ready;
+}
+
+Ticks l2_read(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
+{
+    const uint32_t count = sector_count(request.sectors);
+    const Ticks start =
+        calendar_book(&l2->partitions[partition].reads, now, (float)count * l2->read_ticks_per_sector);
+    l2->read_bytes += count * SECTOR_BYTES;
+    return fetch(l2, partition, request, start) + l2->spec->latency;
+}
+
+static Ticks book_write(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
+{
+    const float duration =
+        (float)(sector_count(request.sectors) + request.partial) * l2->write_ticks_per_sector;
+    return calendar_book(&l2->partitions[partition].writes, now, duration);
+}
+
+Ticks l2_write(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
+{
+    const uint32_t home = home_of(l2, request.line);
+    now = book_write(l2, partition, request, now);
+    if (home != partition) {
+        const Way copy = claim(l2, partition, request.line, now);
+        *copy.tag |= request.sectors;
+        now = cross_link(l2, home, request.sectors, copy.ready) + l2->spec->far_latency;
+    }
+    const Way way = claim(l2, home, request.line, now);
+    *way.tag |= request.sectors | (uint32_t)request.sectors << DIRTY_SHIFT;
+    return way.ready + l2->spec->latency;
+}
+
+Ticks l2_atomic(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
+{
+    const uint32_t home = home_of(l2, request.line);
+    Ticks *unit_free = &l2->atomic_free[pick_evenly(request.line, ATOMIC_UNITS)];
+    const Ticks loaded = fetch(l2, home, request, book_write(l2, home, request, now));
+    *claim(l2, home, request.line, now).tag |= (uint32_t)request.sectors << DIRTY_SHIFT;
+    *unit_free = MAX(*unit_free, loaded) + request.repeats * l2->spec->atomic_interval;
+    return *unit_free + l2->spec->latency + (home == partition ? 0 : l2->spec->far_latency);
+}

@@ -1,0 +1,47 @@
+/* The L2: sectored, set-associative, write-back. Each line has a home partition, which alone talks to DRAM;
+ * an SM talks to its own partition, which keeps a copy. Data that all SMs read thus has half the room. */
+#pragma once
+
+#include "models/dram.h"
+
+enum { L2_WAYS = 16, MAX_PARTITIONS = 2, ATOMIC_UNITS = 1024 };
+
+typedef struct {
+    uint32_t tags[L2_WAYS];   /* with the dirty and valid sectors in the low byte */
+    uint32_t stamps[L2_WAYS]; /* tick of the last use, doubled; if odd, the tick at which a fill arrives */
+} L2Set;
+
+typedef struct {
+    L2Set *sets;
+    Calendar reads, writes, link; /* the link carries what comes in from the other partition */
+} L2Partition;
+
+typedef struct {
+    const L2Spec *spec;
+    uint32_t set_count;
+    float read_ticks_per_sector, write_ticks_per_sector, link_ticks_per_sector;
+    Dram dram;
+    L2Partition partitions[MAX_PARTITIONS];
+    Ticks atomic_free[ATOMIC_UNITS];
+    uint64_t read_bytes;
+} L2;
+
+L2 *l2_new(const Gpu *gpu);
+void l2_free(L2 *l2);
+
+/* What is asked of one line. */
+typedef struct {
+    uint64_t line; /* its address over LINE_BYTES */
+    uint8_t sectors;
+    uint8_t on_miss; /* a read: the sectors to fetch if any is missing */
+    uint8_t partial; /* a write: how many of the sectors it does not fill */
+    uint8_t repeats; /* an atomic: most operations on any one address */
+} LineRequest;
+
+/* Each returns when the reply leaves the partition. */
+Ticks l2_read(L2 *l2, uint32_t partition, LineRequest request, Ticks now);
+Ticks l2_write(L2 *l2, uint32_t partition, LineRequest request, Ticks now);
+Ticks l2_atomic(L2 *l2, uint32_t partition, LineRequest request, Ticks now);
+
+/* Tells the host's cache that this line's tags will be wanted soon. It changes nothing that is simulated. */
+void l2_warm_host(const L2 *l2, uint32_t partition, uint64_t line);

@@ -1,0 +1,160 @@
+#include "models/lsu.h"
+
+LsuFeeder lsu_feeder_for(const Gpu *gpu)
+{
+    return (LsuFeeder){ queue_of_depth(gpu->lsu.queue), queue_of_depth(gpu->lsu.global_queue), 0 };
+}
+
+void lsu_feeder_clear(LsuFeeder *feeder)
+{
+    queue_clear(&feeder->shared_queue);
+    queue_clear(&feeder->global_queue);
+}
+
+Lsu lsu_for(const Gpu *gpu, Coalescer *coalescer, SmPort port, uint32_t shared_bytes_in_use)
+{
+    /* A miss holds a line of L1 until its data is back, so a small L1 also means few in flight. */
+    const uint32_t l1_bytes = l1_bytes_beside(gpu, shared_bytes_in_use);
+    return (Lsu){ gpu,
+                  coalescer,
+                  shared_port_for(gpu),
+                  port,
+                  l1_of_size(l1_bytes),
+                  queue_of_depth(MIN(gpu->l1.misses, l1_bytes / LINE_BYTES)),
+                  0,
+                  0 };
+}
+
+void lsu_clear(Lsu *lsu)
+{
+    l1_clear(&lsu->l1);
+    queue_clear(&lsu->misses);
+}
+
+static Cycle whole(double cycle)
+{
+    return (Cycle)(int64_t)(cycle + 0.5);
+}
+
+/* Returns when the instruction reaches the head of the scheduler's path. */
+static double feed(const Lsu *lsu, LsuFeeder *feeder, LsuKind kind, uint32_t register_bytes, Cycle now)
+{
+    const LsuSpec *spec = &lsu->gpu->lsu;
+    const double start = MAX((double)(int64_t)now, feeder->free_at);
+    const uint32_t moving = kind == LSU_LOAD ? register_bytes / spec->load_bytes_per_cycle
+                            : kind == LSU_STORE || kind == LSU_ATOMIC
+                                ? register_bytes / spec->store_bytes_per_cycle
+                                : 0;
+    feeder->free_at = start + MAX(spec->interval, moving);
+    return start;
+}
+
+static uint32_t register_bytes(const LsuJob *job)
+{
+    return job->access->bytes * (job->is_matrix ? count_bits(job->access->lanes) : WARP_SIZE);
+}
+
+/* The port is booked in order of issue, so an instruction that waits at its feeder holds up nobody else. */
+static double pass_port(Lsu *lsu, Cycle now, double start, uint32_t wavefronts)
+{
+    const double alone = start + shared_port_duration(&lsu->shared, start, wavefronts);
+    const double queued = shared_port_serve(&lsu->shared, (double)(int64_t)now, wavefronts);
+    return MAX(alone, queued);
+}
+
+LsuTimes lsu_shared(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now)
+{
+    const Gpu *gpu = lsu->gpu;
+    const Footprint *footprint =
+        coalesce(lsu->coalescer, job->access, job->kind == LSU_LOAD && !job->is_matrix);
+    /* An atomic reads and then writes, and lanes with one address take turns. */
+    const uint32_t wavefronts =
+        job->kind == LSU_ATOMIC ? 2U * MAX(footprint->wavefronts, footprint->repeats) : footprint->wavefronts;
+    const double start = feed(lsu, feeder, job->kind, register_bytes(job), now);
+    double through = pass_port(lsu, now, start, wavefronts);
+    lsu->shared.wavefronts += wavefronts;
+    if (job->is_remote) {
+        const double bytes = count_bits(job->access->lanes) * job->access->bytes;
+        through = lsu->remote_free = MAX(through, lsu->remote_free + bytes / gpu->cluster.bytes_per_cycle);
+    }
+    queue_push(&feeder->shared_queue, whole(through));
+    const uint32_t travel = !job->is_remote ? 0 : gpu->cluster.latency * (job->kind == LSU_STORE ? 1 : 2);
+    return (LsuTimes){ whole(through), whole(through) - 1 + gpu->shared.latency + travel };
+}
+
+LsuTimes lsu_shuffle(Lsu *lsu, LsuFeeder *feeder, Cycle now)
+{
+    const Cycle through = whole(pass_port(lsu, now, feed(lsu, feeder, LSU_LOAD, 0, now), 1));
+    queue_push(&feeder->shared_queue, through);
+    return (LsuTimes){ through, through - 1 + lsu->gpu->lsu.shuffle_latency };
+}
+
+/* Sends a request to L2 once there is room for one more in flight. The tags wait meanwhile. */
+static Cycle miss(Lsu *lsu, Trip (*travel)(SmPort *, LineRequest, double), LineRequest request)
+{
+    const double room = (double)(int64_t)queue_has_room_at(&lsu->misses);
+    const Trip trip = travel(&lsu->port, request, MAX(lsu->tags_free, room));
+    lsu->tags_free = travel == port_read ? trip.sent : trip.sent - 1;
+    queue_push(&lsu->misses, trip.done);
+    return trip.done;
+}
+
+static Cycle load_line(Lsu *lsu, const LsuJob *job, LineRequest request)
+{
+    request.on_miss = (uint8_t)widen_sectors(request.sectors, job->prefetch_bytes);
+    if (job->bypasses_l1)
+        return miss(lsu, port_read, request);
+    L1Line *line = l1_claim(&lsu->l1, request.line);
+    request.sectors &= (uint8_t)~line->sectors;
+    if (request.sectors) {
+        const Cycle arrives = miss(lsu, port_read, request);
+        line->filled_at = MAX(line->filled_at, arrives);
+        line->sectors |= request.sectors;
+    }
+    return line->filled_at;
+}
+
+static Cycle serve_line(Lsu *lsu, const LsuJob *job, LineRequest request)
+{
+    if (job->kind == LSU_ATOMIC)
+        return miss(lsu, port_atomic, request);
+    if (job->kind != LSU_STORE)
+        return load_line(lsu, job, request);
+    if (job->is_local)
+        l1_claim(&lsu->l1, request.line)->sectors |= request.sectors;
+    return miss(lsu, port_write, request);
+}
+
+LsuTimes lsu_global(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now)
+{
+    const uint32_t written =
+        job->kind == LSU_COPY ? coalesce(lsu->coalescer, job->shared_side, false)->wavefronts : 0;
+    const Footprint *footprint = coalesce(lsu->coalescer, job->access, job->kind == LSU_LOAD);
+    const double start = feed(lsu, feeder, job->kind, register_bytes(job), now);
+    const uint64_t first_line = job->access->base / LINE_BYTES;
+    /* ptxas turns an atomic that all lanes make on one address into a single one. */
+    const uint8_t repeats = footprint->distinct == 1 ? 1 : footprint->repeats;
+    Cycle done = 0;
+    lsu->tags_free = MAX(lsu->tags_free, start);
+    for (uint32_t i = 0; job->kind == LSU_COPY && i < footprint->line_count; i++)
+        port_warm_host(&lsu->port, first_line + (uint64_t)footprint->lines[i].line);
+    for (const LineUse *use = footprint->lines; use < footprint->lines + footprint->line_count; use++) {
+        const Cycle served =
+            serve_line(lsu, job,
+                       (LineRequest){ first_line + (uint64_t)use->line, use->sectors, use->sectors,
+                                      job->kind == LSU_ATOMIC ? 0 : use->partial, repeats });
+        done = MAX(done, served);
+        lsu->tags_free += 1;
+    }
+    double through = lsu->tags_free;
+    if (job->kind == LSU_COPY && job->bypasses_l1) {
+        shared_port_fill(&lsu->shared, (double)(int64_t)now, written * LINE_BYTES);
+    } else if (job->kind != LSU_PREFETCH) {
+        const double read_out = pass_port(lsu, now, start, footprint->wavefronts + written);
+        through = MAX(through, read_out);
+    }
+    lsu->shared.wavefronts += written;
+    queue_push(&feeder->global_queue, whole(through));
+    done = MAX(done, whole(through) - 1 + lsu->gpu->l1.latency);
+    return (LsuTimes){ whole(through), done + (job->kind == LSU_COPY ? lsu->gpu->l1.async_latency : 0) };
+}

@@ -1,0 +1,49 @@
+/* The load/store unit. Each scheduler queues its memory instructions and feeds them, in order, to the SM's
+ * one shared-memory port and, for global memory, through the L1's tags to the crossbar. */
+#pragma once
+
+#include "models/coalescer.h"
+#include "models/crossbar.h"
+#include "models/l1.h"
+#include "models/queue.h"
+#include "models/shared_memory.h"
+
+/* One scheduler's end of it. */
+typedef struct {
+    Queue shared_queue, global_queue;
+    double free_at; /* its path to and from the register file */
+} LsuFeeder;
+
+typedef struct {
+    const Gpu *gpu;
+    Coalescer *coalescer; /* only a memo, so all SMs use one */
+    SharedPort shared;
+    SmPort port;
+    L1 l1;
+    Queue misses;
+    double tags_free, remote_free;
+} Lsu;
+
+LsuFeeder lsu_feeder_for(const Gpu *gpu);
+void lsu_feeder_clear(LsuFeeder *feeder);
+Lsu lsu_for(const Gpu *gpu, Coalescer *coalescer, SmPort port, uint32_t shared_bytes_in_use);
+void lsu_clear(Lsu *lsu);
+
+typedef enum { LSU_LOAD, LSU_STORE, LSU_ATOMIC, LSU_COPY, LSU_PREFETCH } LsuKind;
+
+typedef struct {
+    LsuKind kind;
+    const WarpAccess *access;
+    const WarpAccess *shared_side; /* LSU_COPY */
+    bool is_matrix, is_remote, is_local, bypasses_l1;
+    uint32_t prefetch_bytes;
+} LsuJob;
+
+typedef struct {
+    Cycle left; /* when the instruction was through the unit */
+    Cycle done; /* when its result is there, or its write has been taken */
+} LsuTimes;
+
+LsuTimes lsu_shared(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now);
+LsuTimes lsu_global(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now);
+LsuTimes lsu_shuffle(Lsu *lsu, LsuFeeder *feeder, Cycle now);

@@ -1,0 +1,109 @@
+/* The life of a block on its SM. */
+#include "sim/sm.h"
+
+static void cluster_clear(void *data)
+{
+    Cluster *cluster = data;
+    for (uint32_t rank = 0; rank < cluster->size; rank++) {
+        region_reset(&cluster->states[rank].shared);
+        g_free(cluster->blocks[rank].mbarriers);
+    }
+    g_free(cluster->states);
+}
+
+void cluster_release(Cluster *cluster)
+{
+    g_rc_box_release_full(cluster, cluster_clear);
+}
+
+static void warp_launch(Resident *block, uint32_t index, Cycle block_start)
+{
+    Sm *sm = block->sm;
+    const Gpu *gpu = sm->chip->gpu;
+    const uint32_t slot = block->slot * sm->chip->warps_per_block + index;
+    SubCore *core = &sm->cores[slot % gpu->sm.schedulers];
+    Warp *warp = &block->warps[index];
+    Stepper *stepper =
+        warp->stepper ? warp->stepper : stepper_new(sm->chip->machine, sm->id * gpu->sm.warps + slot);
+    const Cycle start = MAX(block_start, sm->launch_free);
+    sm->launch_free = start + gpu->launch.warp_interval;
+    /* The rings of groups need no clearing, and are most of a warp. */
+    memset(warp, 0, offsetof(Warp, bulk_sent));
+    warp->copy_groups.open = warp->bulk_groups.open = warp->wgmma_groups.open = 0;
+    warp->copy_groups.committed = warp->bulk_groups.committed = warp->wgmma_groups.committed = 0;
+    warp->issued_at = start - 1;
+    warp->index = (uint8_t)index;
+    warp->place = (uint8_t)core->scheduler.count;
+    warp->stepper = stepper;
+    warp->core = core;
+    warp->block = block;
+    warp->registers = registers_allocated(gpu, sm->chip->program->registers);
+    core->warps[core->scheduler.count++] = warp;
+    warp_begin(warp, stepper_start(stepper, block->state, index));
+}
+
+static void block_launch(Resident *block, Cycle at)
+{
+    Sm *sm = block->sm;
+    if (sm->active_cycles == 0 && sm->resident_blocks == 0)
+        sm->code.arrives_at[1] = at + sm->chip->gpu->fetch.start_latency;
+    if (sm->resident_blocks++ == 0)
+        sm->active_until = MAX(sm->active_until, at);
+    sm->blocks[block->slot] = block;
+    for (uint32_t index = 0; index < block->live_warps; index++)
+        warp_launch(block, index, at);
+}
+
+void cluster_launch(Chip *chip, Sm *sms, uint64_t index, const Vacancy *places, Cycle at)
+{
+    const uint32_t size = (uint32_t)dim3_volume(chip->program->cluster);
+    Cluster *cluster = g_rc_box_alloc0(sizeof(Cluster) + size * sizeof(Resident));
+    cluster->size = size;
+    cluster->live_warps = size * chip->warps_per_block;
+    cluster->states = g_new(BlockState, size);
+    machine_place_cluster(chip->machine, index, cluster->states);
+    for (uint32_t rank = 0; rank < size; rank++) {
+        Sm *sm = &sms[places[rank].sm];
+        cluster->states[rank].sm = sm->id;
+        cluster->blocks[rank] = (Resident){ sm,
+                                            g_rc_box_acquire(cluster),
+                                            &cluster->states[rank],
+                                            &sm->warps[(size_t)places[rank].slot * chip->warps_per_block],
+                                            places[rank].slot,
+                                            .live_warps = chip->warps_per_block };
+        block_launch(&cluster->blocks[rank], at);
+    }
+    cluster_release(cluster);
+}
+
+static void block_exit(Resident *block, Cycle end)
+{
+    Sm *sm = block->sm;
+    Chip *chip = sm->chip;
+    sm->active_cycles += end - MIN(sm->active_until, end);
+    sm->active_until = MAX(sm->active_until, end);
+    sm->resident_blocks--;
+    sm->blocks[block->slot] = NULL;
+    chip->finished_blocks++;
+    chip->last_end = MAX(chip->last_end, end);
+    g_array_append_vals(chip->vacancies,
+                        &(Vacancy){ end + chip->gpu->launch.block_latency, sm->id, block->slot }, 1);
+    cluster_release(block->cluster);
+}
+
+void warp_exit(Warp *warp, Cycle now)
+{
+    SubCore *core = warp->core;
+    Resident *block = warp->block;
+    stop_waiting(warp);
+    scheduler_remove(&core->scheduler, warp->place);
+    for (uint32_t place = warp->place; place < core->scheduler.count; place++)
+        (core->warps[place] = core->warps[place + 1])->place = (uint8_t)place;
+    scheduler_choose(&core->scheduler);
+    warp->operation = NULL;
+    block->live_warps--;
+    block->cluster->live_warps--;
+    release_barriers_after_exit(block, warp, now);
+    if (block->live_warps == 0)
+        block_exit(block, now + 1);
+}

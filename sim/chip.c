@@ -1,0 +1,91 @@
+/* SMs take turns to run ahead by a quantum, which keeps each one's state in the host's caches. They meet only
+ * in the memory system, whose calendars take bookings out of order, and within clusters, which shorten the
+ * quantum. */
+#include "sim/chip.h"
+
+#include "sim/deadlock.h"
+#include "sim/dispatch.h"
+
+enum { QUANTA_BETWEEN_REPORTS = 64 };
+
+/* Nothing that one SM does can reach another sooner than this. */
+static Cycle quantum_for(const Chip *chip)
+{
+    const Gpu *gpu = chip->gpu;
+    const uint32_t quantum = MIN(gpu->crossbar.latency + gpu->l2.latency, gpu->launch.block_latency);
+    return dim3_volume(chip->program->cluster) > 1 ? MIN(quantum, gpu->cluster.latency) : quantum;
+}
+
+/* Going first wins ties for bandwidth, so the order starts somewhere else each time. */
+static void run_quantum(Chip *chip, Sm *sms, uint64_t number, bool *used_tensor_cores)
+{
+    const uint32_t count = chip->gpu->chip.sms, first = pick_evenly(number, count);
+    const uint64_t bytes_before = chip->crossbar->carried_bytes;
+    Activity activity = { 0 };
+    for (uint32_t turn = 0; turn < count && !chip->machine->halt.kind; turn++) {
+        Sm *sm = &sms[first + turn < count ? first + turn : first + turn - count];
+        if (sm_next(sm) >= chip->until)
+            continue;
+        sm_run(sm);
+        activity.tensor_load += sm->tensor_load;
+        used_tensor_cores[sm->lsu.port.gpc - chip->crossbar->gpcs] |= sm->tensor_load > 0;
+        sm->tensor_load = 0;
+    }
+    activity.l2_bytes = chip->crossbar->carried_bytes - bytes_before;
+    clock_advance(chip->crossbar->clock, chip->until, activity);
+}
+
+static Cycle soonest_work(const Chip *chip, const Sm *sms)
+{
+    Cycle next = NEVER;
+    for (const Sm *sm = sms; sm < sms + chip->gpu->chip.sms && next > chip->until; sm++) {
+        const Cycle own = sm_next(sm);
+        next = MIN(next, own);
+    }
+    return MAX(next, chip->until);
+}
+
+static ChipTotals add_up(const Chip *chip, const Sm *sms, Cycle start, const bool *used_tensor_cores)
+{
+    const Gpu *gpu = chip->gpu;
+    ChipTotals totals = { .cycles =
+                              MAX(MAX(chip->last_end, chip->crossbar->last_write_done), start) - start };
+    for (const Sm *sm = sms; sm < sms + gpu->chip.sms; sm++) {
+        totals.sm_active_cycles += sm->active_cycles;
+        totals.shared_wavefronts += sm->lsu.shared.wavefronts;
+        totals.clock_was_split |= !used_tensor_cores[gpc_of_sm(gpu, sm->id)];
+    }
+    return totals;
+}
+
+ChipTotals chip_run(Chip *chip, const SimOptions *options, Result *result)
+{
+    const Gpu *gpu = chip->gpu;
+    const uint64_t blocks = dim3_volume(chip->machine->launch->grid);
+    const Cycle start = chip->until = chip->crossbar->clock->cycle + 1, quantum = quantum_for(chip);
+    g_autofree Sm *sms = g_new(Sm, gpu->chip.sms);
+    g_autofree bool *used_tensor_cores = g_new0(bool, gpu->chip.gpcs);
+    for (uint32_t id = 0; id < gpu->chip.sms; id++)
+        sm_init(&sms[id], chip, id);
+    Dispatcher dispatcher = dispatcher_start(chip, sms, start);
+    Watchdog watchdog = { 0, start, NEVER };
+    for (uint64_t number = 0; chip->finished_blocks < blocks && !chip->machine->halt.kind; number++) {
+        const Cycle next = soonest_work(chip, sms);
+        if (watchdog_barks(&watchdog, chip, sms, next)) {
+            report_deadlock(chip, sms, result);
+            break;
+        }
+        chip->until = next + quantum;
+        run_quantum(chip, sms, number, used_tensor_cores);
+        dispatch(&dispatcher);
+        if (options->on_progress && number % QUANTA_BETWEEN_REPORTS == 0)
+            options->on_progress(options->context, (double)chip->finished_blocks / (double)blocks,
+                                 chip->until);
+    }
+    chip_announce(chip);
+    const ChipTotals totals = add_up(chip, sms, start, used_tensor_cores);
+    dispatcher_clear(&dispatcher);
+    for (uint32_t id = 0; id < gpu->chip.sms; id++)
+        sm_clear(&sms[id]);
+    return totals;
+}

@@ -1,0 +1,164 @@
+/* A block's mbarriers and the warps that wait on them. A test holds up a dependence counter rather than its
+ * warp, which goes on with other work until it needs the answer. */
+#include "sim/sm.h"
+
+static BlockMbarrier *probe(const Resident *block, uint32_t key)
+{
+    uint32_t place = key / sizeof(uint64_t);
+    while (true) {
+        BlockMbarrier *barrier = &block->mbarriers[place++ & (block->mbarrier_capacity - 1)];
+        if (barrier->key == key || !barrier->key)
+            return barrier;
+    }
+}
+
+static void grow_table(Resident *block)
+{
+    g_autofree BlockMbarrier *old = block->mbarriers;
+    const uint32_t old_capacity = block->mbarrier_capacity;
+    block->mbarrier_capacity = MAX(2 * old_capacity, 16);
+    block->mbarriers = g_new0(BlockMbarrier, block->mbarrier_capacity);
+    for (uint32_t i = 0; i < old_capacity; i++)
+        if (old[i].key)
+            *probe(block, old[i].key) = old[i];
+}
+
+BlockMbarrier *mbarrier_at(Resident *block, uint32_t address)
+{
+    BlockMbarrier *barrier = block->mbarriers ? probe(block, address + 1) : NULL;
+    if (barrier && barrier->key)
+        return barrier;
+    if (2 * ++block->mbarrier_count > block->mbarrier_capacity)
+        grow_table(block);
+    barrier = probe(block, address + 1);
+    barrier->key = address + 1;
+    return barrier;
+}
+
+/* Barriers that bytes or cp.async complete are a ring's full barriers; the others are its empty ones. */
+static Stall stall_on(const BlockMbarrier *barrier)
+{
+    return barrier->carries_data ? STALL_full_barrier : STALL_empty_barrier;
+}
+
+void stop_waiting(Warp *warp)
+{
+    if (warp->wait.operation) {
+        mbarrier_at(warp->block, warp->wait.of.address)->waiters &= ~(1U << warp->index);
+        warp->wait.operation = NULL;
+        warp->core->waiting_warps--;
+    }
+}
+
+static void wake_waiters(Resident *block, BlockMbarrier *barrier, Cycle at)
+{
+    const BarrierSpec *spec = &block->sm->chip->gpu->barriers;
+    barrier->completed_at = at;
+    FOR_EACH_BIT (index, barrier->waiters) {
+        Warp *warp = &block->warps[index];
+        if (!mbarrier_has_passed(&barrier->state, warp->wait.of.parity))
+            continue;
+        /* A test that has timed out meanwhile keeps the answer that it gave. */
+        if (at + spec->wake_latency < warp->counters[MBARRIER_COUNTER] &&
+            warp->issued_at < warp->counters[MBARRIER_COUNTER]) {
+            stepper_answer(warp->stepper, warp->wait.operation, warp->wait.decides);
+            warp->counters[MBARRIER_COUNTER] = at + spec->wake_latency;
+            warp->counter_causes[MBARRIER_COUNTER] = (uint8_t)stall_on(barrier);
+            warp_reconsider(warp);
+        }
+        stop_waiting(warp);
+    }
+}
+
+static void change_barrier(Resident *block, uint32_t address, MbarrierChange change, bool brings_data,
+                           Cycle at)
+{
+    BlockMbarrier *barrier = mbarrier_at(block, address);
+    barrier->carries_data |= brings_data || change.bytes;
+    if (barrier->is_initialized && mbarrier_apply(&barrier->state, change))
+        wake_waiters(block, barrier, at);
+}
+
+void post_mbarrier_change(Resident *from, uint32_t rank, uint32_t address, MbarrierChange change,
+                          bool brings_data, Cycle at)
+{
+    Resident *block = &((Cluster *)g_rc_box_acquire(from->cluster))->blocks[rank];
+    const Cycle travel = block == from ? 0 : from->sm->chip->gpu->cluster.latency;
+    events_post(&block->sm->events, (Event){ at + travel, 0, block, address, change, brings_data });
+}
+
+void deliver_event(Sm *sm)
+{
+    const Event event = events_take(&sm->events);
+    if (event.change.bytes < 0)
+        shared_port_fill(&sm->lsu.shared, (double)event.at, (uint32_t)-event.change.bytes);
+    change_barrier(event.block, event.address, event.change, event.brings_data, event.at);
+    sm->chip->working_issues++;
+    cluster_release(event.block->cluster);
+}
+
+void perform_mbarrier_init(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
+{
+    (void)operation;
+    for (const MbarrierRequest *use = request->mbarriers; use < request->mbarriers + request->mbarrier_count;
+         use++) {
+        BlockMbarrier *barrier = mbarrier_at(warp->block, use->address);
+        barrier->state = mbarrier_expecting(use->change.arrivals);
+        barrier->is_initialized = use->change.arrivals > 0;
+    }
+    warp->shared_through = MAX(warp->shared_through, now + sm->chip->gpu->barriers.arrive_latency);
+}
+
+void perform_mbarrier_update(Sm *sm, Warp *warp, const Operation *operation, const Request *request,
+                             Cycle now)
+{
+    const Cycle at = MAX(now, warp->shared_through) + sm->chip->gpu->barriers.arrive_latency;
+    if (request->wants_answer)
+        stepper_answer(warp->stepper, operation,
+                       mbarrier_token(&mbarrier_at(warp->block, request->mbarriers[0].address)->state));
+    warp_set_counter(warp, operation, at, STALL_shared_load);
+    for (const MbarrierRequest *use = request->mbarriers; use < request->mbarriers + request->mbarrier_count;
+         use++) {
+        if (use->rank == warp->block->state->rank)
+            change_barrier(warp->block, use->address, use->change, false, at);
+        else
+            post_mbarrier_change(warp->block, use->rank, use->address, use->change, false, at);
+    }
+}
+
+/* A loop that does nothing but repeat the test is one long sleep. */
+static Cycle gives_up_at(const Gpu *gpu, const Operation *operation, const Request *request, Cycle now)
+{
+    if (operation->is_sole_poll && request->waits_alone)
+        return NEVER;
+    const Cycle hinted = (Cycle)(request->count * gpu->clock.sm_mhz / 1000);
+    const Cycle patience = !request->suspends ? 0
+                           : hinted           ? MIN(hinted, gpu->barriers.suspend_limit)
+                                              : gpu->barriers.suspend_limit;
+    return now + MAX(patience, gpu->barriers.test_latency);
+}
+
+void perform_mbarrier_test(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
+{
+    const Gpu *gpu = sm->chip->gpu;
+    Cycle passed_at = now;
+    stop_waiting(warp);
+    for (const MbarrierRequest *use = request->mbarriers; use < request->mbarriers + request->mbarrier_count;
+         use++) {
+        BlockMbarrier *barrier = mbarrier_at(warp->block, use->address);
+        warp->counter_causes[MBARRIER_COUNTER] = (uint8_t)stall_on(barrier);
+        if (mbarrier_has_passed(&barrier->state, use->parity)) {
+            passed_at = MAX(passed_at, barrier->completed_at);
+            continue;
+        }
+        stepper_answer(warp->stepper, operation, false);
+        warp->counters[MBARRIER_COUNTER] = gives_up_at(gpu, operation, request, now);
+        warp->wait =
+            (MbarrierWait){ operation, *use, use + 1 == request->mbarriers + request->mbarrier_count };
+        warp->core->waiting_warps++;
+        barrier->waiters |= 1U << warp->index;
+        return;
+    }
+    stepper_answer(warp->stepper, operation, true);
+    warp->counters[MBARRIER_COUNTER] = passed_at + gpu->barriers.test_latency;
+}

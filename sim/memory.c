@@ -1,0 +1,103 @@
+/* Hands a warp's loads, stores and fences to the models. */
+#include "sim/sm.h"
+
+/* Lanes that read different constants are served one after another. */
+static Cycle constant_ready_at(Sm *sm, const WarpAccess *access, Cycle now)
+{
+    const Gpu *gpu = sm->chip->gpu;
+    const bool is_uniform = (uint32_t)access->pattern == 0;
+    Cycle ready = now;
+    FOR_EACH_BIT (lane, is_uniform ? 1 : access->lanes) {
+        const uint64_t address = access->base + (uint64_t)access->offsets[lane];
+        const Cycle arrives =
+            first_touch(&sm->constants, (uint32_t)address / gpu->fetch.constant_line_bytes, now);
+        ready = MAX(ready, arrives);
+    }
+    return is_uniform
+               ? ready
+               : ready + (coalesce(sm->lsu.coalescer, access, false)->distinct - 1U) * gpu->lsu.interval;
+}
+
+void perform_constant(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
+{
+    const Cycle ready = constant_ready_at(sm, &request->access, now);
+    if (operation->action == ACTION_parameter)
+        warp_delay(warp, ready, STALL_constant_load);
+    else
+        warp_set_counter(warp, operation, ready + sm->chip->gpu->fetch.constant_latency, STALL_shared_load);
+}
+
+static void note_queues(SubCore *core, Cycle now)
+{
+    block_pipe(core, PIPE_SHARED, now, queue_has_room_at(&core->feeder.shared_queue));
+    block_pipe(core, PIPE_GLOBAL, now, queue_has_room_at(&core->feeder.global_queue));
+}
+
+void perform_shuffle(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
+{
+    (void)request;
+    warp_set_counter(warp, operation, lsu_shuffle(&sm->lsu, &warp->core->feeder, now).done,
+                     STALL_shared_load);
+    note_queues(warp->core, now);
+}
+
+static LsuJob job_for(const Operation *operation, const Request *request)
+{
+    if (operation->action == ACTION_prefetch)
+        return (LsuJob){ LSU_PREFETCH, &request->access, .bypasses_l1 = true, .prefetch_bytes = LINE_BYTES };
+    const LsuKind kind = operation->action == ACTION_load     ? LSU_LOAD
+                         : operation->action == ACTION_store  ? LSU_STORE
+                         : operation->action == ACTION_atomic ? LSU_ATOMIC
+                                                              : LSU_COPY;
+    return (LsuJob){ kind,
+                     &request->access,
+                     &request->shared_side,
+                     request->is_matrix,
+                     request->space == SPACE_CLUSTER,
+                     request->space == SPACE_LOCAL,
+                     request->bypasses_l1,
+                     request->prefetch_bytes };
+}
+
+void perform_access(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
+{
+    const LsuJob job = job_for(operation, request);
+    const Space space = job.kind == LSU_PREFETCH || job.kind == LSU_COPY ? SPACE_GLOBAL : request->space;
+    if (space == SPACE_CONSTANT || space == SPACE_PARAMETER) {
+        perform_constant(sm, warp, operation, request, now);
+        return;
+    }
+    const bool is_shared = space == SPACE_SHARED || space == SPACE_CLUSTER;
+    const LsuTimes times = (is_shared ? lsu_shared : lsu_global)(&sm->lsu, &warp->core->feeder, &job, now);
+    note_queues(warp->core, now);
+    warp_set_counter(warp, operation, times.done, is_shared ? STALL_shared_load : STALL_global_load);
+    if (is_shared)
+        warp->shared_through = MAX(warp->shared_through, times.left);
+    if (job.kind == LSU_COPY)
+        groups_add(&warp->copy_groups, times.done);
+    if (job.kind == LSU_STORE || job.kind == LSU_ATOMIC) {
+        warp->stores_sent = MAX(warp->stores_sent, times.left);
+        warp->stores_done = MAX(warp->stores_done, times.done);
+    }
+    for (const MbarrierRequest *use = request->mbarriers; use < request->mbarriers + request->mbarrier_count;
+         use++)
+        post_mbarrier_change(warp->block, use->rank, use->address, use->change, true, times.left);
+}
+
+Cycle fence_done_at(const Sm *sm, const Warp *warp, FenceScope scope, Cycle now)
+{
+    const LsuSpec *spec = &sm->chip->gpu->lsu;
+    switch (scope) {
+    case FENCE_DEVICE:
+        return MAX(MAX(now, warp->stores_sent) + spec->device_fence_latency, warp->stores_done);
+    case FENCE_BLOCK: return MAX(MAX(now, warp->stores_sent), warp->shared_through) + spec->fence_latency;
+    case FENCE_LOCAL: break;
+    }
+    return now;
+}
+
+void perform_fence(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
+{
+    (void)operation;
+    warp_delay(warp, fence_done_at(sm, warp, request->scope, now), STALL_fence);
+}

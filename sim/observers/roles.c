@@ -1,0 +1,144 @@
+#include "sim/observers/roles.h"
+
+typedef struct {
+    uint64_t cycles[STALL_COUNT];
+    uint64_t *issues; /* by operation */
+} WarpTally;
+
+struct RoleTally {
+    const Program *program;
+    uint32_t warp_count;
+    WarpTally warps[];
+};
+
+RoleTally *role_tally_new(const Program *program, uint32_t warps_per_block)
+{
+    RoleTally *tally = g_malloc0(sizeof *tally + warps_per_block * sizeof(WarpTally));
+    tally->program = program;
+    tally->warp_count = warps_per_block;
+    for (uint32_t i = 0; i < warps_per_block; i++)
+        tally->warps[i].issues = g_new0(uint64_t, program->operation_count);
+    return tally;
+}
+
+void role_tally_free(RoleTally *tally)
+{
+    for (uint32_t i = 0; tally && i < tally->warp_count; i++)
+        g_free(tally->warps[i].issues);
+    g_free(tally);
+}
+
+static void count_issues(void *self, const Issue *issues, size_t count)
+{
+    RoleTally *tally = self;
+    const Operation *operations = tally->program->operations;
+    for (const Issue *issue = issues; issue < issues + count; issue++) {
+        WarpTally *warp = &tally->warps[issue->warp];
+        warp->issues[issue->operation - operations]++;
+        warp->cycles[STALL_issuing]++;
+        warp->cycles[STALL_dependency] += issue->stalled;
+        warp->cycles[STALL_branch] += issue->branched;
+        warp->cycles[issue->cause] += issue->waited;
+        warp->cycles[throttle_of(issue->operation->pipe)] += issue->throttled;
+        warp->cycles[STALL_register_ports] += issue->held;
+        warp->cycles[STALL_not_selected] += issue->passed_over;
+    }
+}
+
+Observer role_tally_observer(RoleTally *tally)
+{
+    return (Observer){ count_issues, tally };
+}
+
+Work role_tally_work(const RoleTally *tally)
+{
+    Work work = { 0 };
+    for (const WarpTally *warp = tally->warps; warp < tally->warps + tally->warp_count; warp++) {
+        for (uint32_t i = 0; i < tally->program->operation_count; i++) {
+            work.instructions += warp->issues[i];
+            work.tensor_cycles += warp->issues[i] * tally->program->operations[i].tensor_cycles;
+            work.flops += (double)warp->issues[i] * tally->program->operations[i].flops;
+        }
+    }
+    return work;
+}
+
+/* What a warp's code does, whether or not that warp is the one elected to do it. */
+typedef struct {
+    uint64_t loops; /* a hash of those that it works in */
+    bool loads, computes, stores;
+} Conduct;
+
+static bool brings_data_in(const Program *program, const Operation *operation)
+{
+    if (operation->action == ACTION_bulk_copy)
+        return program->code[operation->index].form.space != SPACE_GLOBAL;
+    return operation->action == ACTION_async_copy ||
+           (operation->action == ACTION_load && operation->pipe == PIPE_GLOBAL);
+}
+
+static Conduct conduct_of(const RoleTally *tally, const WarpTally *warp)
+{
+    const Program *program = tally->program;
+    g_autoptr(GHashTable) loops = g_hash_table_new(NULL, NULL);
+    Conduct conduct = { 0 };
+    for (uint32_t i = 0; i < program->operation_count; i++) {
+        const Operation *operation = &program->operations[i];
+        if (warp->issues[i] && operation->loop && g_hash_table_add(loops, GUINT_TO_POINTER(operation->loop)))
+            conduct.loops += mix_bits(operation->loop);
+    }
+    for (uint32_t i = 0; i < program->operation_count; i++) {
+        const Operation *operation = &program->operations[i];
+        const bool in_its_loops =
+            g_hash_table_contains(loops, GUINT_TO_POINTER(operation->loop)) && operation->loop_is_innermost;
+        if (!warp->issues[i] && !in_its_loops)
+            continue;
+        const bool loads = brings_data_in(program, operation);
+        conduct.loads |= loads && (in_its_loops || operation->action != ACTION_load || !conduct.loops);
+        conduct.computes |= operation->flops > 0;
+        conduct.stores |= !loads && (operation->action == ACTION_bulk_copy ||
+                                     (operation->action == ACTION_store && operation->pipe == PIPE_GLOBAL));
+    }
+    return conduct;
+}
+
+static const char *name_for(Conduct conduct)
+{
+    if (conduct.computes)
+        return conduct.loads ? "worker" : "consumer";
+    return conduct.loads ? "producer" : conduct.stores ? "storer" : "idle";
+}
+
+static bool same_role(Conduct a, Conduct b)
+{
+    const char *name = name_for(a);
+    return name == name_for(b) && (a.loops == b.loops || g_str_equal(name, "idle"));
+}
+
+void role_tally_report(const RoleTally *tally, const char *prefix, GArray *roles)
+{
+    g_autofree Conduct *conducts = g_new(Conduct, tally->warp_count);
+    const uint32_t first = roles->len;
+    for (uint32_t i = 0; i < tally->warp_count; i++) {
+        const Conduct conduct = conduct_of(tally, &tally->warps[i]);
+        uint32_t role = 0, namesakes = 0;
+        for (; role < roles->len - first && !same_role(conducts[role], conduct); role++)
+            namesakes += name_for(conducts[role]) == name_for(conduct);
+        if (role == roles->len - first) {
+            conducts[role] = conduct;
+            char *name = namesakes ? g_strdup_printf("%s%s %u", prefix, name_for(conduct), namesakes + 1)
+                                   : g_strconcat(prefix, name_for(conduct), NULL);
+            g_array_append_vals(roles, &(Role){ .name = name }, 1);
+        }
+        Role *found = &g_array_index(roles, Role, first + role);
+        found->warps++;
+        for (Stall stall = 0; stall < STALL_COUNT; stall++)
+            found->warp_cycles[stall] += tally->warps[i].cycles[stall];
+    }
+    /* With one role there is no division of labour to name. */
+    if (roles->len == first + 1) {
+        Role *only = &g_array_index(roles, Role, first);
+        g_free(only->name);
+        only->name = g_strconcat(prefix, "worker", NULL);
+    }
+}

@@ -1,0 +1,203 @@
+/* An SM with its resident blocks and warps, as the files of sim/ share it. */
+#pragma once
+
+#include "isa/stepper.h"
+#include "models/async_groups.h"
+#include "models/first_touch.h"
+#include "models/lsu.h"
+#include "models/named_barrier.h"
+#include "models/register_file.h"
+#include "models/tma.h"
+#include "models/warp_scheduler.h"
+#include "sim/events.h"
+#include "sim/observer.h"
+
+typedef struct Sm Sm;
+typedef struct SubCore SubCore;
+typedef struct Cluster Cluster;
+
+enum { MAX_BLOCK_WARPS = 32, MAX_SCHEDULERS = 4, REMEMBERED_STORES = 16 };
+
+/* The open test of an mbarrier. */
+typedef struct {
+    const Operation *operation;
+    MbarrierRequest of;
+    bool decides; /* its passing is all that the test asks */
+} MbarrierWait;
+
+typedef struct {
+    const Operation *operation; /* the next to issue, or one that has issued and whose answer is awaited */
+    Cycle issued_at;            /* the one before */
+    uint32_t stalled, branched;
+    Cycle blocked_until; /* NEVER while another warp has to act first */
+    uint64_t throttle_mark;
+    uint8_t blocked_by, cause; /* Stall: why it is blocked, and why it is not ready */
+    uint8_t index;             /* within its block */
+    uint8_t place;             /* in its scheduler */
+    bool is_waiting;           /* for `operation` to finish */
+    Stepper *stepper;
+    SubCore *core;
+    Resident *block;
+
+    uint8_t counter_causes[DEPENDENCE_COUNTERS];
+    Cycle counters[DEPENDENCE_COUNTERS];
+    Cycle shared_through, stores_sent, stores_done;
+
+    uint32_t registers, wanted_registers;
+    uint32_t cluster_phase; /* of the cluster barrier when it last arrived */
+    MbarrierWait wait;
+    uint64_t bulk_finished, bulk_awaited; /* counts of its bulk stores; `bulk_groups.open` were issued */
+    Cycle bulk_sent[REMEMBERED_STORES];
+    AsyncGroups copy_groups, bulk_groups, wgmma_groups;
+} Warp;
+
+struct SubCore {
+    WarpScheduler scheduler;
+    ReadPorts ports;
+    uint32_t waiting_warps; /* that something outside may wake */
+    Cycle issued_at;
+    uint64_t
+        pipe_blocked[PIPE_COUNT]; /* cycles for which each has refused work, those booked ahead included */
+    Cycle pipe_taken_at[PIPE_COUNT];
+    Warp *warps[MAX_SM_WARPS];
+    LsuFeeder feeder;
+    Queue wgmma_queue;
+    Cycle tensor_free;
+};
+
+typedef struct {
+    uint32_t key; /* its address plus one; 0 for a free entry */
+    Mbarrier state;
+    bool is_initialized, carries_data;
+    uint32_t waiters; /* a bit for each warp */
+    Cycle completed_at;
+} BlockMbarrier;
+
+typedef struct {
+    WarpBarrier state;
+    uint32_t threads; /* as the arrivals state it; 0 for all */
+    uint32_t waiters;
+    BarrierReduction reduction;
+} BlockBarrier;
+
+/* A block on an SM. */
+struct Resident {
+    Sm *sm;
+    Cluster *cluster;
+    BlockState *state;
+    Warp *warps;
+    uint32_t slot, live_warps;
+    RegisterPool pool;
+    uint32_t register_waiters, cluster_waiters;
+    BlockMbarrier *mbarriers; /* an open hash table */
+    uint32_t mbarrier_count, mbarrier_capacity;
+    BlockBarrier barriers[NAMED_BARRIERS];
+};
+
+/* Reference-counted: each resident block holds it, and so does everything on its way to one. */
+struct Cluster {
+    uint32_t size, live_warps;
+    WarpBarrier barrier;
+    uint32_t phase;
+    Cycle released_at;
+    BlockState *states;
+    Resident blocks[];
+};
+
+typedef struct {
+    Cycle at;
+    uint32_t sm, slot;
+} Vacancy;
+
+enum { ISSUE_BATCH = 256, MAX_OBSERVERS = 2 };
+
+/* What all the SMs share during one launch. */
+typedef struct {
+    const Gpu *gpu;
+    const Program *program;
+    Machine *machine;
+    Crossbar *crossbar;
+    Coalescer *coalescer;
+    uint32_t warps_per_block, blocks_per_sm;
+    uint32_t lookahead; /* least time in which one scheduler can wake another's warp */
+    Cycle until;        /* the end of the quantum being run */
+    uint64_t
+        working_issues; /* those outside polling loops, and whatever else shows that the kernel is alive */
+    uint64_t finished_blocks;
+    Cycle last_end;
+    GArray *vacancies; /* of Vacancy, since the dispatcher last looked */
+    Observer observers[MAX_OBSERVERS];
+    uint32_t observer_count, issue_count;
+    Issue issues[ISSUE_BATCH];
+    Request request;
+} Chip;
+
+struct Sm {
+    Chip *chip;
+    uint32_t id;
+    double tensor_load;
+    EventQueue events;
+    SubCore cores[MAX_SCHEDULERS];
+    Lsu lsu;
+    Tma tma;
+    FirstTouch code, constants;
+    Cycle barrier_free, launch_free;
+    Warp *warps;        /* for each block slot, its warps */
+    Resident **blocks;  /* by slot */
+    Cycle active_until; /* and below, for how long before that it had a block */
+    uint64_t active_cycles;
+    uint32_t resident_blocks;
+};
+
+/* sm.c */
+void sm_init(Sm *sm, Chip *chip, uint32_t id);
+void sm_clear(Sm *sm);
+Cycle sm_next(const Sm *sm);
+void sm_run(Sm *sm);
+void chip_announce(Chip *chip);
+
+/* Holds the warp after the operation that it is issuing. */
+void warp_delay(Warp *warp, Cycle until, Stall cause);
+
+/* The same until warp_resume, for an operation whose end depends on others. */
+void warp_suspend(Warp *warp, Stall cause);
+void warp_resume(Warp *warp, Cycle at);
+
+/* Gives the warp its next operation, or looks again at when it is ready after a counter has changed. */
+void warp_begin(Warp *warp, const Operation *operation);
+void warp_reconsider(Warp *warp);
+
+/* Makes a pipe refuse work from now until then. */
+void block_pipe(SubCore *core, Pipe pipe, Cycle now, Cycle until);
+
+void warp_set_counter(Warp *warp, const Operation *operation, Cycle until, Stall cause);
+
+/* Carries out the request of an operation that has just issued. */
+typedef void Performer(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now);
+
+/* memory.c */
+Performer perform_constant, perform_shuffle, perform_access, perform_fence;
+Cycle fence_done_at(const Sm *sm, const Warp *warp, FenceScope scope, Cycle now);
+
+/* asynchronous.c */
+Performer perform_commit, perform_wait, perform_wgmma, perform_bulk_copy, perform_async_arrive;
+void run_tma(Sm *sm);
+void await_bulk_stores(Warp *warp, uint64_t count, Stall cause);
+
+/* mbarriers.c */
+Performer perform_mbarrier_init, perform_mbarrier_update, perform_mbarrier_test;
+BlockMbarrier *mbarrier_at(Resident *block, uint32_t address);
+void post_mbarrier_change(Resident *from, uint32_t rank, uint32_t address, MbarrierChange change,
+                          bool brings_data, Cycle at);
+void deliver_event(Sm *sm);
+void stop_waiting(Warp *warp);
+
+/* barriers.c */
+Performer perform_barrier, perform_cluster_arrive, perform_cluster_wait, perform_setmaxnreg;
+void release_barriers_after_exit(Resident *block, const Warp *warp, Cycle now);
+uint32_t barrier_expects(const Resident *block, const BlockBarrier *barrier);
+
+/* blocks.c */
+void cluster_launch(Chip *chip, Sm *sms, uint64_t index, const Vacancy *places, Cycle at);
+void cluster_release(Cluster *cluster);
+void warp_exit(Warp *warp, Cycle now);
