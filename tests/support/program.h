@@ -14,10 +14,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outcome, outcome_clear)
 Outcome run_warpsim(const char *const *arguments);
 #define WARPSIM(...) run_warpsim((const char *const[]){ __VA_ARGS__, NULL })
 
-/* Starts GLib's test framework, with a scratch folder for each test that is removed after it. */
+/* Starts GLib's test framework. */
 void tests_init(int *argc, char ***argv);
 
-/* The path of a file in the running test's scratch folder, which is written unless `text` is null. */
+/* The path of a file in a folder that lasts as long as the running test. It is written unless `text` is null.
+ */
 const char *scratch_file(const char *name, const char *text);
 
 #define assert_contains(text, part)                                                                          \
