@@ -18,7 +18,7 @@ include(CTest)
 include(cmake/Embed.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(DEPS REQUIRED glib-2.0>=2.68 jansson)
+pkg_check_modules(DEPS REQUIRED glib-2.0>=2.72 jansson)
 
 # Contracting a * b + c would let results differ from one host to the next.
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -ffp-contract=off)
@@ -58,7 +58,7 @@ install(DIRECTORY workloads/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/warpsi
 # The hot path crosses many small files. Fat objects spare the tests the cost of link-time optimization.
 check_ipo_supported(RESULT HAVE_LTO)
 if(HAVE_LTO AND CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_C_COMPILER_ID STREQUAL GNU)
-  target_compile_options(warpsim_library PRIVATE -flto -ffat-lto-objects)
+  target_compile_options(warpsim_library PRIVATE -flto -ffat-lto-objects --param=max-inline-insns-auto=80)
   target_link_options(warpsim PRIVATE -flto=auto)
   set(TEST_LINK_OPTIONS -fno-lto)
 endif()

@@ -133,6 +133,11 @@ static inline bool is_guarded(const Instr *instr)
     return !is_constant(*guard_of(instr), 1);
 }
 
+static inline bool is_integer_add(const Instr *instr)
+{
+    return opcode_of(instr) == OP_add && type_is_integer(type_of(instr)) && !has(instr, MOD_sat);
+}
+
 static inline bool is_branch(const Instr *instr)
 {
     return opcode_of(instr) == OP_bra || opcode_of(instr) == OP_brx;

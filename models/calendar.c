@@ -1,10 +1,15 @@
 #include "models/calendar.h"
 
+static uint16_t lap_of(int64_t number)
+{
+    return (uint16_t)((uint64_t)number / CALENDAR_SLOTS);
+}
+
 static CalendarSlot *slot_numbered(Calendar *calendar, int64_t number)
 {
     CalendarSlot *slot = &calendar->slots[(uint64_t)number % CALENDAR_SLOTS];
-    if (slot->number != (uint32_t)number)
-        *slot = (CalendarSlot){ (uint32_t)number, 0, 0 };
+    if (slot->lap != lap_of(number))
+        *slot = (CalendarSlot){ lap_of(number), 0, 0 };
     return slot;
 }
 
@@ -30,8 +35,8 @@ Ticks calendar_book(Calendar *calendar, Ticks earliest, float duration)
     if (slot->skip) {
         while (slot->skip)
             slot = slot_numbered(calendar, number += slot->skip);
-        if (first->number == (uint32_t)wanted)
-            first->skip = (uint32_t)(number - wanted);
+        if (number - wanted < CALENDAR_SLOTS)
+            first->skip = (uint16_t)(number - wanted);
     }
     const Ticks start = (Ticks)(number * SLOT_TICKS) + slot->used;
     slot->used += duration;

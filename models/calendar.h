@@ -8,12 +8,12 @@
 /* Cycles of the L2's clock. */
 typedef double Ticks;
 
-enum { SLOT_TICKS = 16, CALENDAR_SLOTS = 2048 };
+enum { SLOT_TICKS = 32, CALENDAR_SLOTS = 1024 };
 
 typedef struct {
-    uint32_t number; /* which slot of all time this entry now stands for */
-    uint32_t skip;   /* once it is full: how many on the next with room may be */
-    float used;      /* ticks */
+    uint16_t lap;  /* which time round the ring this entry now stands for */
+    uint16_t skip; /* once it is full: how many on the next with room may be */
+    float used;    /* ticks */
 } CalendarSlot;
 
 typedef struct {

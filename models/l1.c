@@ -26,13 +26,13 @@ void l1_clear(L1 *l1)
 L1Line *l1_claim(L1 *l1, uint64_t line)
 {
     L1Line *set = &l1->lines[(size_t)pick_evenly(line, l1->set_count) * L1_WAYS];
-    const uint32_t tag = (uint32_t)(line ^ line >> 32 << 24);
+    const uint32_t tag = (uint32_t)(line ^ line >> 32 << 20) & 0xfffffff;
     L1Line moving = set[0];
     for (uint32_t way = 1; way < L1_WAYS && moving.tag != tag; way++) {
         const L1Line next = set[way];
         set[way] = moving;
         moving = next;
     }
-    set[0] = moving.tag == tag ? moving : (L1Line){ .tag = tag };
+    set[0] = moving.tag == tag ? moving : (L1Line){ .tag = tag & 0xfffffff };
     return set;
 }

@@ -6,8 +6,8 @@
 enum { L1_WAYS = 4 };
 
 typedef struct {
-    uint32_t tag, sectors;
-    Cycle filled_at;
+    uint32_t tag : 28, sectors : LINE_SECTORS;
+    uint32_t filled_at; /* the low bits of the cycle */
 } L1Line;
 
 typedef struct {
@@ -23,3 +23,17 @@ void l1_clear(L1 *l1);
 
 /* The entry for a line, which takes the place of the least recently used if it is not there. */
 L1Line *l1_claim(L1 *l1, uint64_t line);
+
+static inline void l1_fill(L1Line *line, uint32_t sectors, Cycle at)
+{
+    line->sectors = (line->sectors | sectors) & 15;
+    line->filled_at = (uint32_t)at;
+}
+
+/* When the sectors that the line has are there, and `now` at the earliest. */
+static inline Cycle l1_filled_at(const L1Line *line, Cycle now)
+{
+    enum { LONGEST_FILL = 1 << 24 };
+    const uint32_t ahead = line->filled_at - (uint32_t)now;
+    return now + (line->sectors && ahead < LONGEST_FILL ? ahead : 0);
+}

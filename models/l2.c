@@ -15,14 +15,14 @@ L2 *l2_new(const Gpu *gpu)
     l2->link_ticks_per_sector = (float)(SECTOR_BYTES / spec->link_bytes_per_tick);
     l2->dram = dram_for(gpu);
     for (uint32_t i = 0; i < spec->partitions; i++)
-        l2->partitions[i].sets = g_new0(L2Set, l2->set_count);
+        l2->partitions[i].sets = g_aligned_alloc0(l2->set_count, sizeof(L2Set), _Alignof(L2Set));
     return l2;
 }
 
 void l2_free(L2 *l2)
 {
     for (uint32_t i = 0; i < l2->spec->partitions; i++)
-        g_free(l2->partitions[i].sets);
+        g_aligned_free(l2->partitions[i].sets);
     dram_clear(&l2->dram);
     g_free(l2);
 }
@@ -39,10 +39,7 @@ static L2Set *set_of(const L2 *l2, uint32_t partition, uint64_t line)
 
 void l2_warm_host(const L2 *l2, uint32_t partition, uint64_t line)
 {
-    const L2Set *set = set_of(l2, partition, line);
-    __builtin_prefetch(set->tags);
-    __builtin_prefetch(set->stamps);
-    __builtin_prefetch(&set->stamps[L2_WAYS - 1]);
+    __builtin_prefetch(set_of(l2, partition, line));
 }
 
 /* 24 bits, never all zero. With the set's index they tell lines apart as surely as makes any difference. */
@@ -74,7 +71,7 @@ typedef struct {
 } Way;
 
 /* Finds the line, or makes room for it. */
-static Way claim(L2 *l2, uint32_t partition, uint64_t line, Ticks now)
+static inline Way claim(L2 *l2, uint32_t partition, uint64_t line, Ticks now)
 {
     L2Set *set = set_of(l2, partition, line);
     const uint32_t tag = tag_of(line);

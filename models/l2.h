@@ -4,10 +4,11 @@
 
 #include "models/dram.h"
 
-enum { L2_WAYS = 16, MAX_PARTITIONS = 2, ATOMIC_UNITS = 1024 };
+enum { L2_WAYS = 8, MAX_PARTITIONS = 2, ATOMIC_UNITS = 1024 };
 
+/* Eight ways, whatever the hardware has, so that a set is one line of the host's cache. */
 typedef struct {
-    uint32_t tags[L2_WAYS];   /* with the dirty and valid sectors in the low byte */
+    _Alignas(64) uint32_t tags[L2_WAYS]; /* with the dirty and valid sectors in the low byte */
     uint32_t stamps[L2_WAYS]; /* tick of the last use, doubled; if odd, the tick at which a fill arrives */
 } L2Set;
 

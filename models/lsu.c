@@ -105,13 +105,13 @@ static Cycle load_line(Lsu *lsu, const LsuJob *job, LineRequest request)
     if (job->bypasses_l1)
         return miss(lsu, port_read, request);
     L1Line *line = l1_claim(&lsu->l1, request.line);
+    const Cycle there = l1_filled_at(line, whole(lsu->tags_free));
     request.sectors &= (uint8_t)~line->sectors;
-    if (request.sectors) {
-        const Cycle arrives = miss(lsu, port_read, request);
-        line->filled_at = MAX(line->filled_at, arrives);
-        line->sectors |= request.sectors;
-    }
-    return line->filled_at;
+    if (!request.sectors)
+        return there;
+    const Cycle arrives = miss(lsu, port_read, request);
+    l1_fill(line, request.sectors, MAX(there, arrives));
+    return MAX(there, arrives);
 }
 
 static Cycle serve_line(Lsu *lsu, const LsuJob *job, LineRequest request)
@@ -121,7 +121,7 @@ static Cycle serve_line(Lsu *lsu, const LsuJob *job, LineRequest request)
     if (job->kind != LSU_STORE)
         return load_line(lsu, job, request);
     if (job->is_local)
-        l1_claim(&lsu->l1, request.line)->sectors |= request.sectors;
+        l1_fill(l1_claim(&lsu->l1, request.line), request.sectors, whole(lsu->tags_free));
     return miss(lsu, port_write, request);
 }
 

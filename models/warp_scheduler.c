@@ -1,23 +1,33 @@
 #include "models/warp_scheduler.h"
 
-/* A candidate is one number, so that the least wins: its cycle, then its rank under the policy, then its
- * place. */
-enum { PLACE_BITS = 6, RANK_BITS = 2 };
+/* Looks at the warps in the policy's order, from `first` on by `step`. None can beat one that is ready at
+ * once. */
+static inline void search(WarpScheduler *scheduler, uint32_t first, uint32_t count, int32_t step)
+{
+    Cycle next = scheduler->next;
+    uint32_t pick = scheduler->pick;
+    for (uint32_t warp = first; count-- && next > scheduler->free_at; warp += (uint32_t)step) {
+        const Cycle earliest = scheduler_earliest(scheduler, warp);
+        pick = earliest < next ? warp : pick;
+        next = MIN(next, earliest);
+    }
+    scheduler->next = next;
+    scheduler->pick = pick;
+}
 
 void scheduler_choose(WarpScheduler *scheduler)
 {
-    const bool is_greedy = scheduler->policy != POLICY_ROUND_ROBIN;
-    const uint32_t reversal = scheduler->policy == POLICY_GREEDY_YOUNGEST ? MAX_SM_WARPS - 1 : 0,
-                   last = scheduler->last;
-    uint64_t best = NEVER << (PLACE_BITS + RANK_BITS);
-    for (uint32_t warp = 0; warp < scheduler->count; warp++) {
-        const uint64_t rank = is_greedy ? warp != last : warp <= last;
-        const uint64_t candidate =
-            (scheduler_earliest(scheduler, warp) << RANK_BITS | rank) << PLACE_BITS | (warp ^ reversal);
-        best = MIN(best, candidate);
+    const uint32_t count = scheduler->count, last = scheduler->last;
+    const bool stays = last < count && scheduler->policy != POLICY_ROUND_ROBIN;
+    scheduler->next = stays ? scheduler_earliest(scheduler, last) : NEVER;
+    scheduler->pick = last;
+    if (scheduler->policy == POLICY_GREEDY_YOUNGEST) {
+        search(scheduler, count - 1, count, -1);
+    } else {
+        const uint32_t first = !stays && last < count ? last + 1 : 0;
+        search(scheduler, first, count - first, 1);
+        search(scheduler, 0, first, 1);
     }
-    scheduler->next = best >> (PLACE_BITS + RANK_BITS);
-    scheduler->pick = (uint32_t)(best & low_bits(PLACE_BITS)) ^ reversal;
 }
 
 void scheduler_remove(WarpScheduler *scheduler, uint32_t warp)

@@ -27,15 +27,5 @@ static inline Cycle scheduler_earliest(const WarpScheduler *scheduler, uint32_t 
 /* Sets `next` and `pick`. */
 void scheduler_choose(WarpScheduler *scheduler);
 
-/* The same, just after an issue, when the answer is often the same warp again. */
-static inline void scheduler_choose_again(WarpScheduler *scheduler)
-{
-    if (scheduler->policy != POLICY_ROUND_ROBIN &&
-        scheduler_earliest(scheduler, scheduler->last) == scheduler->free_at)
-        scheduler->next = scheduler->free_at;
-    else
-        scheduler_choose(scheduler);
-}
-
 /* The younger warps each move down a place. */
 void scheduler_remove(WarpScheduler *scheduler, uint32_t warp);

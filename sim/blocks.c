@@ -97,8 +97,11 @@ void warp_exit(Warp *warp, Cycle now)
     Resident *block = warp->block;
     stop_waiting(warp);
     scheduler_remove(&core->scheduler, warp->place);
-    for (uint32_t place = warp->place; place < core->scheduler.count; place++)
-        (core->warps[place] = core->warps[place + 1])->place = (uint8_t)place;
+    for (uint32_t place = warp->place; place < core->scheduler.count; place++) {
+        core->warps[place] = core->warps[place + 1];
+        core->warps[place]->place = (uint8_t)place;
+        core->requests[place] = core->requests[place + 1];
+    }
     scheduler_choose(&core->scheduler);
     warp->operation = NULL;
     block->live_warps--;

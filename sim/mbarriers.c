@@ -59,11 +59,9 @@ static void wake_waiters(Resident *block, BlockMbarrier *barrier, Cycle at)
         if (!mbarrier_has_passed(&barrier->state, warp->wait.of.parity))
             continue;
         /* A test that has timed out meanwhile keeps the answer that it gave. */
-        if (at + spec->wake_latency < warp->counters[MBARRIER_COUNTER] &&
-            warp->issued_at < warp->counters[MBARRIER_COUNTER]) {
+        if (MAX(at + spec->wake_latency, warp->issued_at) < hold_end(warp->counters[MBARRIER_COUNTER])) {
             stepper_answer(warp->stepper, warp->wait.operation, warp->wait.decides);
-            warp->counters[MBARRIER_COUNTER] = at + spec->wake_latency;
-            warp->counter_causes[MBARRIER_COUNTER] = (uint8_t)stall_on(barrier);
+            warp->counters[MBARRIER_COUNTER] = hold_until(at + spec->wake_latency, stall_on(barrier));
             warp_reconsider(warp);
         }
         stop_waiting(warp);
@@ -142,17 +140,18 @@ void perform_mbarrier_test(Sm *sm, Warp *warp, const Operation *operation, const
 {
     const Gpu *gpu = sm->chip->gpu;
     Cycle passed_at = now;
+    Stall cause = STALL_empty_barrier;
     stop_waiting(warp);
     for (const MbarrierRequest *use = request->mbarriers; use < request->mbarriers + request->mbarrier_count;
          use++) {
         BlockMbarrier *barrier = mbarrier_at(warp->block, use->address);
-        warp->counter_causes[MBARRIER_COUNTER] = (uint8_t)stall_on(barrier);
+        cause = stall_on(barrier);
         if (mbarrier_has_passed(&barrier->state, use->parity)) {
             passed_at = MAX(passed_at, barrier->completed_at);
             continue;
         }
         stepper_answer(warp->stepper, operation, false);
-        warp->counters[MBARRIER_COUNTER] = gives_up_at(gpu, operation, request, now);
+        warp->counters[MBARRIER_COUNTER] = hold_until(gives_up_at(gpu, operation, request, now), cause);
         warp->wait =
             (MbarrierWait){ operation, *use, use + 1 == request->mbarriers + request->mbarrier_count };
         warp->core->waiting_warps++;
@@ -160,5 +159,5 @@ void perform_mbarrier_test(Sm *sm, Warp *warp, const Operation *operation, const
         return;
     }
     stepper_answer(warp->stepper, operation, true);
-    warp->counters[MBARRIER_COUNTER] = passed_at + gpu->barriers.test_latency;
+    warp->counters[MBARRIER_COUNTER] = hold_until(passed_at + gpu->barriers.test_latency, cause);
 }

@@ -69,6 +69,7 @@ void sm_init(Sm *sm, Chip *chip, uint32_t id)
     for (SubCore *core = sm->cores; core < sm->cores + MAX_SCHEDULERS; core++)
         *core = (SubCore){ { .next = NEVER, .last = MAX_SM_WARPS, .policy = gpu->sm.policy },
                            read_ports_for(gpu),
+                           .code = &sm->code,
                            .feeder = lsu_feeder_for(gpu),
                            .wgmma_queue = queue_of_depth(gpu->tensor.wgmma_queue) };
 }
@@ -104,38 +105,30 @@ void chip_announce(Chip *chip)
 
 void warp_delay(Warp *warp, Cycle until, Stall cause)
 {
-    if (until > warp->blocked_until) {
-        warp->blocked_until = until;
-        warp->blocked_by = (uint8_t)cause;
-    }
+    warp->blocked = MAX(warp->blocked, hold_until(until, cause));
 }
 
 void warp_suspend(Warp *warp, Stall cause)
 {
     warp->is_waiting = true;
     warp->core->waiting_warps++;
-    warp->blocked_by = (uint8_t)cause;
+    warp->cause = (uint8_t)cause;
     warp->core->scheduler.ready[warp->place] = NEVER;
 }
 
 void warp_set_counter(Warp *warp, const Operation *operation, Cycle until, Stall cause)
 {
-    warp->counters[operation->counter] = MAX(warp->counters[operation->counter], until);
-    warp->counter_causes[operation->counter] = (uint8_t)cause;
+    warp->counters[operation->counter] = MAX(warp->counters[operation->counter], hold_until(until, cause));
 }
 
 static inline void find_ready_time(Warp *warp)
 {
-    const Operation *operation = warp->operation;
-    Cycle ready = MAX(warp->issued_at + 1 + warp->stalled + warp->branched, warp->blocked_until);
-    warp->cause = warp->blocked_by;
-    FOR_EACH_BIT (counter, operation->waits) {
-        if (warp->counters[counter] > ready) {
-            ready = warp->counters[counter];
-            warp->cause = warp->counter_causes[counter];
-        }
-    }
-    warp->core->scheduler.ready[warp->place] = ready;
+    Hold hold = warp->blocked;
+    FOR_EACH_BIT (counter, warp->operation->waits)
+        hold = MAX(hold, warp->counters[counter]);
+    warp->cause = (uint8_t)hold;
+    warp->core->scheduler.ready[warp->place] =
+        MAX(warp->issued_at + 1 + warp->stalled + warp->branched, hold_end(hold));
 }
 
 static void leave_for_exit(Warp *warp)
@@ -151,10 +144,10 @@ static inline void take_up(Warp *warp, const Operation *operation)
     warp->operation = operation;
     warp->throttle_mark = core->pipe_blocked[operation->pipe] - (MAX(pipe_free, now) - now);
     core->scheduler.pipe[warp->place] = operation->pipe;
+    core->requests[warp->place] = operation->action >= FIRST_REQUESTING_ACTION;
     if (operation->fetch) {
-        const Cycle wanted = MAX(now + warp->stalled + warp->branched, warp->blocked_until);
-        warp_delay(warp, first_touch(&warp->block->sm->code, operation->fetch, wanted),
-                   STALL_instruction_fetch);
+        const Cycle wanted = MAX(now + warp->stalled + warp->branched, hold_end(warp->blocked));
+        warp_delay(warp, first_touch(core->code, operation->fetch, wanted), STALL_instruction_fetch);
         if (operation->action == ACTION_exit)
             leave_for_exit(warp);
         if (warp->is_waiting)
@@ -165,7 +158,8 @@ static inline void take_up(Warp *warp, const Operation *operation)
 
 static inline void move_on(Warp *warp, const Operation *done, const Operation *next, const Gpu *gpu)
 {
-    warp->branched = next == done + 1 || next->action == ACTION_exit ? 0 : gpu->pipes.taken_latency;
+    warp->branched =
+        (uint8_t)(next == done + 1 || next->action == ACTION_exit ? 0 : gpu->pipes.taken_latency);
     take_up(warp, next);
 }
 
@@ -188,7 +182,7 @@ void warp_resume(Warp *warp, Cycle at)
     const Operation *operation = warp->operation;
     warp->is_waiting = false;
     warp->core->waiting_warps--;
-    warp->blocked_until = MAX(warp->blocked_until, at);
+    warp_delay(warp, at, warp->cause);
     if (operation->action == ACTION_exit)
         find_ready_time(warp);
     else
@@ -259,7 +253,7 @@ static inline Warp *start_issue(Sm *sm, SubCore *core, Cycle now)
         &core->ports, now, scheduler->last == scheduler->pick ? operation->fresh_reads : operation->reads);
     scheduler->last = scheduler->pick;
     core->issued_at = warp->issued_at = now;
-    warp->stalled = operation->stall - 1U;
+    warp->stalled = operation->stall - 1;
     sm->tensor_load += operation->tensor_load;
     sm->chip->working_issues += !operation->polls;
     return warp;
@@ -289,16 +283,14 @@ static void issue_request(Sm *sm, SubCore *core)
 static void issue_arithmetic(Sm *sm, SubCore *core, Cycle limit)
 {
     WarpScheduler *scheduler = &core->scheduler;
-    while (scheduler->next < limit &&
-           core->warps[scheduler->pick]->operation->action < FIRST_REQUESTING_ACTION) {
+    while (scheduler->next < limit && !core->requests[scheduler->pick]) {
         const Cycle now = scheduler->next;
         Warp *warp = start_issue(sm, core, now);
         const Operation *operation = warp->operation;
-        if (operation->counter)
-            warp_set_counter(warp, operation, now + operation->latency, STALL_special_function);
+        warp_set_counter(warp, operation, now + operation->latency, STALL_special_function);
         move_on(warp, operation, operation->ends_run ? stepper_next(warp->stepper, operation) : operation + 1,
                 sm->chip->gpu);
-        scheduler_choose_again(scheduler);
+        scheduler_choose(scheduler);
     }
 }
 
@@ -326,7 +318,7 @@ void sm_run(Sm *sm)
             deliver_event(sm);
             continue;
         }
-        if (core->warps[core->scheduler.pick]->operation->action >= FIRST_REQUESTING_ACTION)
+        if (core->requests[core->scheduler.pick])
             issue_request(sm, core);
         /* No other scheduler can disturb this one sooner than the lookahead, nor at all while none of its
          * warps waits. */

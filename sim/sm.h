@@ -18,6 +18,20 @@ typedef struct Cluster Cluster;
 
 enum { MAX_BLOCK_WARPS = 32, MAX_SCHEDULERS = 4, REMEMBERED_STORES = 16 };
 
+/* Until when something holds a warp and, in the low byte, for which Stall: the longest hold is the greatest.
+ */
+typedef uint64_t Hold;
+
+static inline Hold hold_until(Cycle until, Stall cause)
+{
+    return until << 8 | cause;
+}
+
+static inline Cycle hold_end(Hold hold)
+{
+    return hold >> 8;
+}
+
 /* The open test of an mbarrier. */
 typedef struct {
     const Operation *operation;
@@ -28,20 +42,20 @@ typedef struct {
 typedef struct {
     const Operation *operation; /* the next to issue, or one that has issued and whose answer is awaited */
     Cycle issued_at;            /* the one before */
-    uint32_t stalled, branched;
-    Cycle blocked_until; /* NEVER while another warp has to act first */
+    uint16_t stalled;
+    Hold blocked;
     uint64_t throttle_mark;
-    uint8_t blocked_by, cause; /* Stall: why it is blocked, and why it is not ready */
-    uint8_t index;             /* within its block */
-    uint8_t place;             /* in its scheduler */
-    bool is_waiting;           /* for `operation` to finish */
+    uint8_t cause; /* Stall: why it is not ready */
+    uint8_t index; /* within its block */
+    uint8_t branched;
+    uint8_t place;   /* in its scheduler */
+    bool is_waiting; /* for `operation` to finish */
     Stepper *stepper;
     SubCore *core;
     Resident *block;
 
-    uint8_t counter_causes[DEPENDENCE_COUNTERS];
-    Cycle counters[DEPENDENCE_COUNTERS];
     Cycle shared_through, stores_sent, stores_done;
+    Hold counters[DEPENDENCE_COUNTERS];
 
     uint32_t registers, wanted_registers;
     uint32_t cluster_phase; /* of the cluster barrier when it last arrived */
@@ -56,6 +70,8 @@ struct SubCore {
     ReadPorts ports;
     uint32_t waiting_warps; /* that something outside may wake */
     Cycle issued_at;
+    FirstTouch *code;            /* the SM's */
+    bool requests[MAX_SM_WARPS]; /* by place: the warp's next operation makes one */
     uint64_t
         pipe_blocked[PIPE_COUNT]; /* cycles for which each has refused work, those booked ahead included */
     Cycle pipe_taken_at[PIPE_COUNT];

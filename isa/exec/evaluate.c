@@ -59,7 +59,7 @@ static bool evaluate_linearly(ShapeTable *shapes, const Instr *instr, const Valu
     if (!type_is_integer(type) || has(instr, MOD_sat))
         return false;
     switch (opcode_of(instr)) {
-    case OP_add: *out = sum_of(shapes, in[0], in[1], 1); return true;
+
     case OP_sub: *out = sum_of(shapes, in[0], in[1], UINT64_MAX); return true;
     case OP_mul:
     case OP_mad: return multiply_linearly(shapes, instr, in, out);
@@ -165,21 +165,31 @@ void write_lanes(Stepper *stepper, const Operand *result, const uint64_t values[
     write_result(stepper, result, value, lanes);
 }
 
-void evaluate(Stepper *stepper, const Instr *instr)
+static Value result_of(const Stepper *stepper, const Instr *instr)
 {
     Value in[MAX_COMPUTE_SOURCES] = { 0 }, out;
     uint64_t bases[MAX_COMPUTE_SOURCES] = { 0 };
-    uint32_t varies = UNIFORM, unknown = 0, lanes = stepper->active;
+    uint32_t varies = UNIFORM, unknown = 0;
     for (uint32_t i = 0; i < instr->src_count; i++) {
-        in[i] = read_operand(stepper, &instr->src[i]);
-        bases[i] = in[i].base;
-        varies |= in[i].shape;
-        unknown |= in[i].unknown;
+        const Value value = in[i] = read_operand(stepper, &instr->src[i]);
+        bases[i] = value.base;
+        varies |= value.shape;
+        unknown |= value.unknown;
     }
     if (!(varies | unknown))
-        out = uniform(compute(instr, bases));
-    else if (!evaluate_linearly(shapes_of(stepper), instr, in, &out))
-        out = evaluate_by_lane(stepper, instr, in, unknown);
+        return uniform(compute(instr, bases));
+    return evaluate_linearly(shapes_of(stepper), instr, in, &out)
+               ? out
+               : evaluate_by_lane(stepper, instr, in, unknown);
+}
+
+void evaluate(Stepper *stepper, const Instr *instr)
+{
+    /* Most of what a loop computes is the stepping of its counters and pointers. */
+    Value out = is_integer_add(instr) ? sum_of(shapes_of(stepper), read_operand(stepper, &instr->src[0]),
+                                               read_operand(stepper, &instr->src[1]), 1)
+                                      : result_of(stepper, instr);
+    uint32_t lanes = stepper->active;
     if (guard_of(instr)->reg) {
         const Value guard = read_operand(stepper, guard_of(instr));
         lanes &= value_mask(shapes_of(stepper), guard) | guard.unknown;

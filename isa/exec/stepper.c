@@ -88,6 +88,8 @@ static bool decide_by_share(Stepper *stepper, uint32_t line)
 
 uint32_t guarded_lanes(Stepper *stepper, const Instr *instr)
 {
+    if (!guard_of(instr)->reg)
+        return guard_of(instr)->bits ? stepper->active : 0;
     const Value guard = read_operand(stepper, guard_of(instr));
     const uint32_t lanes = value_mask(shapes_of(stepper), guard) & ~guard.unknown & stepper->active;
     const uint32_t in_doubt = guard.unknown & stepper->active;

@@ -9,6 +9,7 @@ typedef struct {
     uint64_t all_counters; /* of every instruction that writes it */
     uint64_t pending;      /* those that a reader would now have to wait on */
     uint64_t written_at;
+    const Instr *source;
     Cost writer;
 } RegisterState;
 
@@ -25,25 +26,56 @@ typedef struct {
     bool follows_on; /* the next operation runs straight after the last one made */
 } Coder;
 
-static void assign_counters(Coder *coder, const Kernel *kernel)
+/* The counters that a reader of the register must wait on. That wait also covers the writer's other results.
+ */
+static uint64_t take_pending(const Coder *coder, Reg reg)
 {
-    uint32_t local = 0, lasting = 0;
-    FOR_EACH_INSTR (instr, kernel) {
+    RegisterState *state = &coder->registers[reg];
+    const uint64_t pending = state->pending;
+    state->pending = 0;
+    if (pending && state->source)
+        FOR_EACH_WRITE (sibling, state->source)
+            if (coder->registers[sibling->reg].source == state->source)
+                coder->registers[sibling->reg].pending &= ~pending;
+    return pending;
+}
+
+/* The lowest counter that nothing is waiting to read, so that most kernels use few; failing that, each in
+ * turn. */
+static uint32_t free_counter(uint64_t taken, uint32_t *turn)
+{
+    const uint64_t spare = ~taken & low_bits(FIRST_LASTING_COUNTER) & ~low_bits(FIRST_LOCAL_COUNTER);
+    return spare ? lowest_bit(spare)
+                 : FIRST_LOCAL_COUNTER + (*turn)++ % (FIRST_LASTING_COUNTER - FIRST_LOCAL_COUNTER);
+}
+
+static void assign_counters(Coder *coder, const Block *block, uint32_t *lasting)
+{
+    uint64_t taken = 0;
+    uint32_t turn = 0;
+    FOR_EACH_POINTER (Instr, instr, block->instrs) {
         bool has_result = false, outlives_block = false;
+        FOR_EACH_READ (source, instr) {
+            taken &= ~take_pending(coder, source->reg);
+        }
         FOR_EACH_WRITE (result, instr) {
             has_result = true;
-            outlives_block |= is_live_out(&coder->facts, instr_block, result->reg);
+            outlives_block |= is_live_out(&coder->facts, block, result->reg);
         }
         if (!has_result || !cost_of(instr, coder->gpu).is_counted)
             continue;
         const uint32_t counter =
             instr->action == ACTION_mbarrier_test ? MBARRIER_COUNTER
             : outlives_block
-                ? FIRST_LASTING_COUNTER + lasting++ % (DEPENDENCE_COUNTERS - FIRST_LASTING_COUNTER)
-                : FIRST_LOCAL_COUNTER + local++ % (FIRST_LASTING_COUNTER - FIRST_LOCAL_COUNTER);
+                ? FIRST_LASTING_COUNTER + (*lasting)++ % (DEPENDENCE_COUNTERS - FIRST_LASTING_COUNTER)
+                : free_counter(taken, &turn);
+        taken |= UINT64_C(1) << counter;
         g_hash_table_insert(coder->counters, instr, GUINT_TO_POINTER(counter));
-        FOR_EACH_WRITE (result, instr)
-            coder->registers[result->reg].all_counters |= UINT64_C(1) << counter;
+        FOR_EACH_WRITE (result, instr) {
+            RegisterState *state = &coder->registers[result->reg];
+            state->all_counters |= state->pending = UINT64_C(1) << counter;
+            state->source = instr;
+        }
     }
 }
 
@@ -124,9 +156,8 @@ static void issue(Coder *coder, const Instr *instr, Cost cost)
 static void await_sources(Coder *coder, const Instr *instr)
 {
     FOR_EACH_READ (source, instr) {
-        RegisterState *state = &coder->registers[source->reg];
-        coder->carried_waits |= state->pending;
-        state->pending = 0;
+        const RegisterState *state = &coder->registers[source->reg];
+        coder->carried_waits |= take_pending(coder, source->reg);
         if (!state->writer.is_counted)
             coder->carried_time =
                 MAX(coder->carried_time,
@@ -155,6 +186,7 @@ static void code_block(Coder *coder, const Block *block, const uint64_t *pending
             state->pending = (is_guarded(instr) ? state->pending : 0) | (uint64_t)(counter != NO_COUNTER)
                                                                             << counter;
             state->written_at = coder->issued_at;
+            state->source = instr;
             state->writer = cost;
         }
     }
@@ -168,7 +200,9 @@ GArray *make_operations(const Kernel *kernel, const Gpu *gpu)
                     g_new0(RegisterState, register_count(kernel)),
                     g_hash_table_new(NULL, NULL),
                     .operations = g_array_new(false, true, sizeof(Operation)) };
-    assign_counters(&coder, kernel);
+    uint32_t lasting = 0;
+    FOR_EACH_POINTER (const Block, block, kernel->blocks)
+        assign_counters(&coder, block, &lasting);
     g_autofree uint64_t *pending = find_pending(&coder, kernel);
     FOR_EACH_POINTER (const Block, block, kernel->blocks) {
         const uint32_t first = coder.operations->len;

@@ -1,41 +1,10 @@
-/* Flattens the kernel into a Program's arrays, and gives each needed register a slot among a warp's values.
+/* Flattens the kernel into a Program's arrays.
  */
 #include "isa/lower/passes.h"
 
 static bool is_run(const Instr *instr)
 {
     return instr->is_needed || instr->action >= FIRST_REQUESTING_ACTION || is_branch(instr);
-}
-
-/* A register that never leaves its block shares its slot with those of other blocks. */
-static void assign_slots(Program *program, const bool *needed)
-{
-    const Kernel *kernel = program->kernel;
-    g_auto(Facts) facts = facts_of(kernel);
-    g_autofree Reg *slots = g_new0(Reg, facts.count);
-    g_autofree const Block **slot_block = g_new0(const Block *, facts.count);
-    program->lasting_slots = UNKNOWN_SLOT + 1;
-    for (Reg reg = 1; reg < facts.count; reg++)
-        slots[reg] = needed[reg] && facts.of[reg].bit ? program->lasting_slots++ : 0;
-    program->slots = program->lasting_slots;
-    FOR_EACH_POINTER (const Block, block, kernel->blocks) {
-        Reg next = program->lasting_slots;
-        FOR_EACH_POINTER (const Instr, instr, block->instrs) {
-            for (Operand *operand = instr->dst; operand <= guard_of(instr); operand++) {
-                const Reg reg = operand->reg;
-                if (reg && needed[reg] && !facts.of[reg].bit && slot_block[reg] != block) {
-                    slots[reg] = next++;
-                    slot_block[reg] = block;
-                }
-                /* What only takes time takes it whatever its guard. */
-                if (reg && !needed[reg] && operand == guard_of(instr))
-                    *operand = constant(1);
-                else if (reg)
-                    operand->reg = needed[reg] ? slots[reg] : operand < instr->src ? 0 : UNKNOWN_SLOT;
-            }
-        }
-        program->slots = MAX(program->slots, next);
-    }
 }
 
 static uint32_t innermost_working_loop(const Kernel *kernel, const Block *block)

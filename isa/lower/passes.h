@@ -77,5 +77,8 @@ bool *mark_needed(Kernel *kernel, uint32_t *read_spaces);
 /* control.c: an Operation for every issued instruction, in order, with its stall count and counters. */
 GArray *make_operations(const Kernel *kernel, const Gpu *gpu);
 
+/* slots.c: renumbers the registers, so that no other pass can follow but the next. */
+void assign_slots(Program *program, const bool *needed);
+
 /* encode.c: lays out the code that the stepper runs. The kernel's graph is of no use afterwards. */
 void encode_program(Program *program, GArray *operations, const bool *needed, const Gpu *gpu);

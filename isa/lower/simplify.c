@@ -52,11 +52,6 @@ static Operand opposite(Operand predicate)
     return predicate;
 }
 
-static bool is_integer_add(const Instr *instr)
-{
-    return opcode_of(instr) == OP_add && type_is_integer(type_of(instr)) && !has(instr, MOD_sat);
-}
-
 /* The addition of a constant that made the operand, or null. */
 static const Instr *offset_origin(const Walk *walk, Operand operand)
 {
