@@ -59,6 +59,8 @@ install(DIRECTORY workloads/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/warpsi
 check_ipo_supported(RESULT HAVE_LTO)
 if(HAVE_LTO AND CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_C_COMPILER_ID STREQUAL GNU)
   target_compile_options(warpsim_library PRIVATE -flto -ffat-lto-objects --param=max-inline-insns-auto=80)
+  # Reading two fields as one just after writing one of them stalls the host; it cost a quarter of the issue loop.
+  target_compile_options(warpsim_library PRIVATE -fno-store-merging -fno-tree-slp-vectorize)
   target_link_options(warpsim PRIVATE -flto=auto)
   set(TEST_LINK_OPTIONS -fno-lto)
 endif()

@@ -287,7 +287,8 @@ static void issue_arithmetic(Sm *sm, SubCore *core, Cycle limit)
         const Cycle now = scheduler->next;
         Warp *warp = start_issue(sm, core, now);
         const Operation *operation = warp->operation;
-        warp_set_counter(warp, operation, now + operation->latency, STALL_special_function);
+        if (operation->counter)
+warp_set_counter(warp, operation, now + operation->latency, STALL_special_function);
         move_on(warp, operation, operation->ends_run ? stepper_next(warp->stepper, operation) : operation + 1,
                 sm->chip->gpu);
         scheduler_choose(scheduler);
