@@ -56,6 +56,15 @@ static inline uint64_t round_up(uint64_t value, uint64_t unit)
     return divide_up(value, unit) * unit;
 }
 
+enum { HOST_LINE_BYTES = 64 };
+
+/* Asks the host's cache for memory that will be wanted soon. */
+static inline void warm_host(const void *start, size_t bytes)
+{
+    for (size_t offset = 0; offset < bytes; offset += HOST_LINE_BYTES)
+        __builtin_prefetch((const char *)start + offset);
+}
+
 /* Spreads every input bit over the whole result; the constants are SplitMix64's. */
 static inline uint64_t mix_bits(uint64_t value)
 {

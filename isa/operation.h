@@ -13,8 +13,9 @@ typedef enum {
     FIRST_REQUESTING_ACTION = ACTION_collective,
 } Action;
 
-/* Counter 0 is never awaited, and one serves all mbarrier tests because a warp has one open at a time. */
-enum { DEPENDENCE_COUNTERS = 64, NO_COUNTER = 0, MBARRIER_COUNTER = 1 };
+/* Counter 0 is never awaited. One serves all mbarrier tests, because a warp has one open at a time, and one
+ * runs out when every store and cp.async has read its registers. */
+enum { DEPENDENCE_COUNTERS = 64, NO_COUNTER = 0, MBARRIER_COUNTER = 1, OPERANDS_COUNTER = 2 };
 
 enum { INSTRUCTION_BYTES = 16, NAMED_BARRIERS = 16 };
 
@@ -55,7 +56,7 @@ typedef enum {
 /* In a request's addresses the parameters fill one bank of this size, and constant memory follows. */
 enum { CONSTANT_BANK_BYTES = 64 * KIB };
 
-typedef enum { FENCE_LOCAL, FENCE_BLOCK, FENCE_DEVICE } FenceScope;
+typedef enum { FENCE_LOCAL, FENCE_BLOCK, FENCE_DEVICE, FENCE_TENSOR_MAP } FenceScope;
 
 typedef enum { REDUCE_NONE, REDUCE_COUNT, REDUCE_ALL, REDUCE_ANY } BarrierReduction;
 

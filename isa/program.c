@@ -35,6 +35,7 @@ static void optimize(Kernel *kernel, const Launch *launch)
     hoist_invariants(kernel);
     unroll_small_loops(kernel);
     clean_up(kernel);
+    vectorize_shared_loads(kernel);
     fuse_instructions(kernel);
     select_actions(kernel);
 }

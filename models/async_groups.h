@@ -12,6 +12,11 @@ typedef struct {
     uint64_t marks[REMEMBERED_GROUPS];
 } AsyncGroups;
 
+static inline void groups_reset(AsyncGroups *groups)
+{
+    groups->open = groups->committed = 0;
+}
+
 static inline void groups_add(AsyncGroups *groups, uint64_t mark)
 {
     groups->open = MAX(groups->open, mark);

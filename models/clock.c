@@ -30,6 +30,8 @@ void clock_advance(Clock *clock, Cycle cycle, Activity activity)
         (per_sm / gpu->chip.sms / cycles - clock->load) * microseconds / (microseconds + spec->response_us);
     clock->ticks += cycles * clock->ticks_per_cycle;
     clock->cycle = cycle;
+    if (activity.tensor_load > 0 && cycle >= clock->tensor_mode_until)
+        clock->ticks += spec->tensor_entry_us * spec->l2_mhz;
     if (activity.tensor_load > 0)
         clock->tensor_mode_until = cycle + spec->tensor_hold;
     const double drooped = spec->tensor_mhz - spec->droop_mhz * MAX(clock->load - spec->droop_onset, 0);

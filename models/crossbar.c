@@ -106,8 +106,9 @@ static Trip send(SmPort *port, LineRequest request, double now,
 {
     Crossbar *crossbar = port->crossbar;
     const uint32_t count = sector_count(request.sectors) + request.partial;
+    const uint32_t flits = sector_count(request.sectors) + (request.partial != 0);
     const double start =
-        take_port(&port->write_free, now, count * crossbar->write_cycles_per_sector, crossbar->spec);
+        take_port(&port->write_free, now, flits * crossbar->write_cycles_per_sector, crossbar->spec);
     const Ticks passed = calendar_book(&port->gpc->outwards, clock_ticks_at(crossbar->clock, start),
                                        (float)count * crossbar->write_ticks_per_sector);
     const Cycle done = back_at(crossbar, serve(crossbar->l2, port->gpc->partition, request, passed));

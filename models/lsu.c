@@ -155,6 +155,6 @@ LsuTimes lsu_global(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now)
     }
     lsu->shared.wavefronts += written;
     queue_push(&feeder->global_queue, whole(through));
-    done = MAX(done, whole(through) - 1 + lsu->gpu->l1.latency);
+    done = MAX(done, whole(through) - 1) + lsu->gpu->l1.latency;
     return (LsuTimes){ whole(through), done + (job->kind == LSU_COPY ? lsu->gpu->l1.async_latency : 0) };
 }

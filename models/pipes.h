@@ -13,7 +13,7 @@ typedef enum {
     PIPE_SPECIAL,
     PIPE_UNIFORM,
     PIPE_TENSOR,
-    PIPE_WGMMA, /* this and the next two are queues, which refuse work only when full */
+    PIPE_WGMMA, /* this and the next two feed queues, and refuse work only when those are full */
     PIPE_SHARED,
     PIPE_GLOBAL,
     PIPE_COUNT

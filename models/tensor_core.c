@@ -28,6 +28,16 @@ uint32_t wgmma_cycles(const Gpu *gpu, MatrixWork work)
     return (uint32_t)ceil(fmax(gpu->tensor.wgmma_interval, fmax(cycles_at_peak(gpu, work), reading)));
 }
 
+/* ptxas spaces wgmmas by the time it takes to name their accumulators: a cycle for every eight columns. */
+PipeTiming wgmma_timing(const Gpu *gpu, MatrixWork work)
+{
+    enum { COLUMNS_PER_CYCLE = 8 };
+    const uint32_t naming = work.n / COLUMNS_PER_CYCLE, least = gpu->lsu.interval;
+    return (PipeTiming){ gpu->tensor.wgmma_latency +
+                             (work.a_in_registers ? 0 : gpu->tensor.wgmma_shared_a_latency),
+                         MAX(naming, 2 * least) - least };
+}
+
 double matrix_load(const Gpu *gpu, MatrixWork work)
 {
     const double loads[] = { [FORMAT_IEEE] = 1,

@@ -1,7 +1,7 @@
 /* One scheduler's tensor core: what mma and wgmma cost, by shape, type and operand source. */
 #pragma once
 
-#include "models/gpu.h"
+#include "models/pipes.h"
 
 typedef enum { FORMAT_IEEE, FORMAT_BF16, FORMAT_TF32, FORMAT_FP8, FORMAT_INTEGER } NumberFormat;
 
@@ -19,6 +19,9 @@ uint32_t matrix_flops(MatrixWork work);
 /* Cycles for which the instruction holds the pipe. */
 uint32_t mma_cycles(const Gpu *gpu, MatrixWork work);
 uint32_t wgmma_cycles(const Gpu *gpu, MatrixWork work);
+
+/* From its last cycle in the pipe to the end of its wait, and the least gap between two from one warp. */
+PipeTiming wgmma_timing(const Gpu *gpu, MatrixWork work);
 
 /* The energy that it takes, in cycles of one tensor core at its peak on f16. */
 double matrix_load(const Gpu *gpu, MatrixWork work);

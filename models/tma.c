@@ -10,6 +10,7 @@ Tma tma_for(const Gpu *gpu, SmPort *port, SharedPort *shared)
                   shared,
                   queue_of_depth(gpu->tma.requests),
                   queue_of_depth(gpu->tma.queue),
+                  .cycles_per_byte = 1 / gpu->tma.bytes_per_cycle,
                   .jobs = g_array_new(false, false, sizeof(TmaJob)) };
 }
 
@@ -52,7 +53,8 @@ static Trip make_request(Tma *tma, const BulkCopy *copy, uint64_t address, uint3
     const double room = (double)(int64_t)queue_has_room_at(&tma->in_flight), now = MAX(tma->now, room);
     if (copy->kind == BULK_LOAD || copy->kind == BULK_PREFETCH) {
         const Trip trip = port_read(tma->port, request, now);
-        return (Trip){ trip.sent + tma->gpu->tma.request_interval, trip.done };
+        return (Trip){ trip.sent + MAX(tma->gpu->tma.request_interval, bytes * tma->cycles_per_byte),
+                       trip.done };
     }
     const double read_out = now + shared_port_duration(tma->shared, now, STORE_WAVEFRONTS);
     if (copy->kind == BULK_SHARED_TO_SHARED) {

@@ -28,7 +28,7 @@ typedef struct {
     uint32_t first;
     uint32_t row, row_done; /* how far the first job has got */
     Cycle landed;
-    double now;
+    double now, cycles_per_byte;
 } Tma;
 
 Tma tma_for(const Gpu *gpu, SmPort *port, SharedPort *shared);

@@ -7,10 +7,10 @@ void perform_wgmma(Sm *sm, Warp *warp, const Operation *operation, const Request
     SubCore *core = warp->core;
     const Cycle end = core->tensor_free = MAX(now, core->tensor_free) + operation->tensor_cycles;
     shared_port_feed_wgmma(&sm->lsu.shared, end, operation->tensor_cycles, operation->shared_bytes);
-    queue_push(&core->wgmma_queue, end);
-    block_pipe(core, PIPE_WGMMA, now, queue_has_room_at(&core->wgmma_queue));
+    groups_add(&warp->wgmmas, end);
+    groups_commit(&warp->wgmmas);
     block_pipe(core, PIPE_TENSOR, now, end);
-    groups_add(&warp->wgmma_groups, end + sm->chip->gpu->tensor.wgmma_latency);
+    groups_add(&warp->wgmma_groups, end + operation->latency);
 }
 
 void perform_commit(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)

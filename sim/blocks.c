@@ -21,16 +21,22 @@ static void warp_launch(Resident *block, uint32_t index, Cycle block_start)
     Sm *sm = block->sm;
     const Gpu *gpu = sm->chip->gpu;
     const uint32_t slot = block->slot * sm->chip->warps_per_block + index;
-    SubCore *core = &sm->cores[slot % gpu->sm.schedulers];
+    /* Successive blocks start on successive schedulers, so that unlike warps of each do not pile up on one.
+     */
+    const uint64_t turn = sm->chip->warps_per_block % gpu->sm.schedulers ? 0 : sm->launched_blocks;
+    SubCore *core = &sm->cores[(slot + turn) % gpu->sm.schedulers];
     Warp *warp = &block->warps[index];
-    Stepper *stepper =
-        warp->stepper ? warp->stepper : stepper_new(sm->chip->machine, sm->id * gpu->sm.warps + slot);
+    if (!sm->steppers[slot])
+        sm->steppers[slot] = stepper_new(sm->chip->machine, sm->id * gpu->sm.warps + slot);
+    Stepper *stepper = sm->steppers[slot];
     const Cycle start = MAX(block_start, sm->launch_free);
     sm->launch_free = start + gpu->launch.warp_interval;
     /* The rings of groups need no clearing, and are most of a warp. */
     memset(warp, 0, offsetof(Warp, bulk_sent));
-    warp->copy_groups.open = warp->bulk_groups.open = warp->wgmma_groups.open = 0;
-    warp->copy_groups.committed = warp->bulk_groups.committed = warp->wgmma_groups.committed = 0;
+    groups_reset(&warp->copy_groups);
+    groups_reset(&warp->bulk_groups);
+    groups_reset(&warp->wgmma_groups);
+    groups_reset(&warp->wgmmas);
     warp->issued_at = start - 1;
     warp->index = (uint8_t)index;
     warp->place = (uint8_t)core->scheduler.count;
@@ -45,13 +51,14 @@ static void warp_launch(Resident *block, uint32_t index, Cycle block_start)
 static void block_launch(Resident *block, Cycle at)
 {
     Sm *sm = block->sm;
-    if (sm->active_cycles == 0 && sm->resident_blocks == 0)
+    if (sm->launched_blocks == 0)
         sm->code.arrives_at[1] = at + sm->chip->gpu->fetch.start_latency;
     if (sm->resident_blocks++ == 0)
         sm->active_until = MAX(sm->active_until, at);
     sm->blocks[block->slot] = block;
     for (uint32_t index = 0; index < block->live_warps; index++)
         warp_launch(block, index, at);
+    sm->launched_blocks++;
 }
 
 void cluster_launch(Chip *chip, Sm *sms, uint64_t index, const Vacancy *places, Cycle at)

@@ -26,6 +26,7 @@ static void run_quantum(Chip *chip, Sm *sms, uint64_t number, bool *used_tensor_
         Sm *sm = &sms[first + turn < count ? first + turn : first + turn - count];
         if (sm_next(sm) >= chip->until)
             continue;
+        sm_warm_host(sm);
         sm_run(sm);
         activity.tensor_load += sm->tensor_load;
         used_tensor_cores[sm->lsu.port.gpc - chip->crossbar->gpcs] |= sm->tensor_load > 0;

@@ -59,9 +59,10 @@ static void wake_waiters(Resident *block, BlockMbarrier *barrier, Cycle at)
         if (!mbarrier_has_passed(&barrier->state, warp->wait.of.parity))
             continue;
         /* A test that has timed out meanwhile keeps the answer that it gave. */
-        if (MAX(at + spec->wake_latency, warp->issued_at) < hold_end(warp->counters[MBARRIER_COUNTER])) {
+        const Cycle awake = at + spec->wake_latency + (warp->wait.sleeps ? spec->sleep_latency : 0);
+        if (MAX(awake, warp->issued_at) < hold_end(warp->counters[MBARRIER_COUNTER])) {
             stepper_answer(warp->stepper, warp->wait.operation, warp->wait.decides);
-            warp->counters[MBARRIER_COUNTER] = hold_until(at + spec->wake_latency, stall_on(barrier));
+            warp->counters[MBARRIER_COUNTER] = hold_until(awake, stall_on(barrier));
             warp_reconsider(warp);
         }
         stop_waiting(warp);
@@ -104,7 +105,7 @@ void perform_mbarrier_init(Sm *sm, Warp *warp, const Operation *operation, const
         barrier->state = mbarrier_expecting(use->change.arrivals);
         barrier->is_initialized = use->change.arrivals > 0;
     }
-    warp->shared_through = MAX(warp->shared_through, now + sm->chip->gpu->barriers.arrive_latency);
+    warp->shared_through = MAX(warp->shared_through, now + sm->chip->gpu->shared.latency);
 }
 
 void perform_mbarrier_update(Sm *sm, Warp *warp, const Operation *operation, const Request *request,
@@ -152,8 +153,8 @@ void perform_mbarrier_test(Sm *sm, Warp *warp, const Operation *operation, const
         }
         stepper_answer(warp->stepper, operation, false);
         warp->counters[MBARRIER_COUNTER] = hold_until(gives_up_at(gpu, operation, request, now), cause);
-        warp->wait =
-            (MbarrierWait){ operation, *use, use + 1 == request->mbarriers + request->mbarrier_count };
+        warp->wait = (MbarrierWait){ operation, *use, use + 1 == request->mbarriers + request->mbarrier_count,
+                                     request->count != 0 };
         warp->core->waiting_warps++;
         barrier->waiters |= 1U << warp->index;
         return;

@@ -73,6 +73,9 @@ void perform_access(Sm *sm, Warp *warp, const Operation *operation, const Reques
     warp_set_counter(warp, operation, times.done, is_shared ? STALL_shared_load : STALL_global_load);
     if (is_shared)
         warp->shared_through = MAX(warp->shared_through, times.left);
+    if (job.kind == LSU_COPY || job.kind == LSU_STORE)
+        warp->counters[OPERANDS_COUNTER] = hold_until(times.left + sm->chip->gpu->lsu.operand_latency,
+                                                      is_shared ? STALL_shared_load : STALL_global_load);
     if (job.kind == LSU_COPY)
         groups_add(&warp->copy_groups, times.done);
     if (job.kind == LSU_STORE || job.kind == LSU_ATOMIC) {
@@ -90,6 +93,7 @@ Cycle fence_done_at(const Sm *sm, const Warp *warp, FenceScope scope, Cycle now)
     switch (scope) {
     case FENCE_DEVICE:
         return MAX(MAX(now, warp->stores_sent) + spec->device_fence_latency, warp->stores_done);
+    case FENCE_TENSOR_MAP: return MAX(now, warp->stores_done) + sm->chip->gpu->tma.map_latency;
     case FENCE_BLOCK: return MAX(MAX(now, warp->stores_sent), warp->shared_through) + spec->fence_latency;
     case FENCE_LOCAL: break;
     }

@@ -70,8 +70,7 @@ void sm_init(Sm *sm, Chip *chip, uint32_t id)
         *core = (SubCore){ { .next = NEVER, .last = MAX_SM_WARPS, .policy = gpu->sm.policy },
                            read_ports_for(gpu),
                            .code = &sm->code,
-                           .feeder = lsu_feeder_for(gpu),
-                           .wgmma_queue = queue_of_depth(gpu->tensor.wgmma_queue) };
+                           .feeder = lsu_feeder_for(gpu) };
 }
 
 void sm_clear(Sm *sm)
@@ -85,7 +84,6 @@ void sm_clear(Sm *sm)
             cluster_release(sm->blocks[slot]->cluster);
     for (SubCore *core = sm->cores; core < sm->cores + MAX_SCHEDULERS; core++) {
         lsu_feeder_clear(&core->feeder);
-        queue_clear(&core->wgmma_queue);
     }
     g_free(sm->events.heap);
     lsu_clear(&sm->lsu);
@@ -145,6 +143,9 @@ static inline void take_up(Warp *warp, const Operation *operation)
     warp->throttle_mark = core->pipe_blocked[operation->pipe] - (MAX(pipe_free, now) - now);
     core->scheduler.pipe[warp->place] = operation->pipe;
     core->requests[warp->place] = operation->action >= FIRST_REQUESTING_ACTION;
+    if (operation->action == ACTION_wgmma)
+        warp_delay(warp, groups_awaited(&warp->wgmmas, warp->block->sm->chip->gpu->tensor.wgmma_queue - 1),
+                   STALL_wgmma_queue);
     if (operation->fetch) {
         const Cycle wanted = MAX(now + warp->stalled + warp->branched, hold_end(warp->blocked));
         warp_delay(warp, first_touch(core->code, operation->fetch, wanted), STALL_instruction_fetch);
@@ -288,7 +289,7 @@ static void issue_arithmetic(Sm *sm, SubCore *core, Cycle limit)
         Warp *warp = start_issue(sm, core, now);
         const Operation *operation = warp->operation;
         if (operation->counter)
-warp_set_counter(warp, operation, now + operation->latency, STALL_special_function);
+            warp_set_counter(warp, operation, now + operation->latency, STALL_special_function);
         move_on(warp, operation, operation->ends_run ? stepper_next(warp->stepper, operation) : operation + 1,
                 sm->chip->gpu);
         scheduler_choose(scheduler);
@@ -301,6 +302,16 @@ Cycle sm_next(const Sm *sm)
     for (uint32_t i = 0; i < MAX_SCHEDULERS; i++)
         next = MIN(next, sm->cores[i].scheduler.next);
     return next;
+}
+
+void sm_warm_host(const Sm *sm)
+{
+    enum { HOT_WARP_BYTES = 3 * HOST_LINE_BYTES, HOT_STEPPER_BYTES = 6 * HOST_LINE_BYTES };
+    for (uint32_t slot = 0; slot < sm->chip->blocks_per_sm * sm->chip->warps_per_block && sm->steppers[slot];
+         slot++) {
+        warm_host(&sm->warps[slot], HOT_WARP_BYTES);
+        warm_host(sm->steppers[slot], HOT_STEPPER_BYTES);
+    }
 }
 
 void sm_run(Sm *sm)

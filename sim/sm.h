@@ -37,6 +37,7 @@ typedef struct {
     const Operation *operation;
     MbarrierRequest of;
     bool decides; /* its passing is all that the test asks */
+    bool sleeps;
 } MbarrierWait;
 
 typedef struct {
@@ -63,6 +64,7 @@ typedef struct {
     uint64_t bulk_finished, bulk_awaited; /* counts of its bulk stores; `bulk_groups.open` were issued */
     Cycle bulk_sent[REMEMBERED_STORES];
     AsyncGroups copy_groups, bulk_groups, wgmma_groups;
+    AsyncGroups wgmmas; /* each on its own, for the queue */
 } Warp;
 
 struct SubCore {
@@ -77,7 +79,7 @@ struct SubCore {
     Cycle pipe_taken_at[PIPE_COUNT];
     Warp *warps[MAX_SM_WARPS];
     LsuFeeder feeder;
-    Queue wgmma_queue;
+
     Cycle tensor_free;
 };
 
@@ -161,7 +163,8 @@ struct Sm {
     Warp *warps;        /* for each block slot, its warps */
     Resident **blocks;  /* by slot */
     Cycle active_until; /* and below, for how long before that it had a block */
-    uint64_t active_cycles;
+    uint64_t active_cycles, launched_blocks;
+    Stepper *steppers[MAX_SM_WARPS]; /* by warp slot */
     uint32_t resident_blocks;
 };
 
@@ -170,6 +173,9 @@ void sm_init(Sm *sm, Chip *chip, uint32_t id);
 void sm_clear(Sm *sm);
 Cycle sm_next(const Sm *sm);
 void sm_run(Sm *sm);
+
+/* Tells the host's cache what sm_run will touch first. It changes nothing that is simulated. */
+void sm_warm_host(const Sm *sm);
 void chip_announce(Chip *chip);
 
 /* Holds the warp after the operation that it is issuing. */

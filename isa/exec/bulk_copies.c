@@ -239,7 +239,7 @@ static void replace_field(TensorLayout *layout, const Instr *instr, uint64_t axi
         layout->fills_nan = code != 0;
 }
 
-/* Both are timed as a store of one word by the first lane. */
+/* Both are timed as an atomic on one word by the first lane: ptxas reads, changes and writes it. */
 static void request_store(Stepper *stepper, const Instr *instr, uint64_t lane, Request *request)
 {
     request->access = (WarpAccess){ .lanes = 1, .bytes = sizeof(uint32_t) };

@@ -20,6 +20,8 @@ void execute_fence(Stepper *stepper, const Instr *instr, Request *request)
     (void)stepper;
     if (opcode_of(instr) == OP_cluster_arrive)
         request->scope = has(instr, MOD_relaxed) ? FENCE_LOCAL : FENCE_DEVICE;
+    else if (has(instr, MOD_tensormap))
+        request->scope = FENCE_TENSOR_MAP;
     else if (has(instr, MOD_mbarrier_init) || has(instr, MOD_sync_restrict))
         request->scope = FENCE_LOCAL;
     else

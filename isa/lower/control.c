@@ -3,7 +3,7 @@
 #include "isa/lower/passes.h"
 
 /* Results that outlive their block get counters of their own, so that a loop never waits on a stale one. */
-enum { FIRST_LOCAL_COUNTER = MBARRIER_COUNTER + 1, FIRST_LASTING_COUNTER = 48 };
+enum { FIRST_LOCAL_COUNTER = OPERANDS_COUNTER + 1, FIRST_LASTING_COUNTER = 48 };
 
 typedef struct {
     uint64_t all_counters; /* of every instruction that writes it */
@@ -167,6 +167,7 @@ static void await_sources(Coder *coder, const Instr *instr)
 
 static void code_block(Coder *coder, const Block *block, const uint64_t *pending)
 {
+    bool has_stored = false;
     const Instr *last = block->instrs->len ? instr_at(block, block->instrs->len - 1) : NULL;
     FOR_EACH_POINTER (const Instr, instr, block->instrs)
         FOR_EACH_READ (source, instr)
@@ -174,6 +175,10 @@ static void code_block(Coder *coder, const Block *block, const uint64_t *pending
                 set_has(&coder->facts, pending, source->reg) ? coder->registers[source->reg].all_counters : 0;
     FOR_EACH_POINTER (Instr, instr, block->instrs) {
         await_sources(coder, instr);
+        /* The next time round reuses the registers that this one's stores are still to read. */
+        has_stored |= instr->action == ACTION_store || instr->action == ACTION_async_copy;
+        if (has_stored && instr->action == ACTION_branch && target_of(block, 0)->index <= block->index)
+            coder->carried_waits |= UINT64_C(1) << OPERANDS_COUNTER;
         /* Something has to do the waiting that folded instructions leave at the end of a block. */
         if (coder->carried_waits && instr->action == ACTION_none && instr == last)
             instr->action = is_branch(instr) ? ACTION_branch : ACTION_control;

@@ -75,7 +75,7 @@ Cost cost_of(const Instr *instr, const Gpu *gpu)
         break;
     case ACTION_wgmma:
         cost.tensor_cycles = wgmma_cycles(gpu, matrix_work(instr));
-        cost.timing.interval = gpu->lsu.interval;
+        cost.timing = wgmma_timing(gpu, matrix_work(instr));
         cost.shared_bytes = wgmma_shared_bytes(matrix_work(instr));
         break;
     default: cost.flops = order_of(instr) == ORDER_PURE ? arithmetic_flops(instr) : 0;

@@ -80,6 +80,15 @@ static bool ends_stretch(const Instr *instr)
     return is_branch(instr) || opcode_of(instr) == OP_wgmma_wait;
 }
 
+/* A barrier would only stand waiting for the shared loads ahead of it, with the warp's other work behind it.
+ */
+static uint32_t lead_over(const Node *loose, const Instr *ordered)
+{
+    return loose->cost.pipe == PIPE_SHARED && ordered->action == ACTION_barrier_sync
+               ? WARPGROUP_WARPS * loose->cost.timing.latency
+               : 0;
+}
+
 /* Ordered instructions form a chain, so a loose one needs an edge only to the nearest conflict on each side.
  */
 static void add_order_edges(Node *nodes, uint32_t count, const bool *asynchronous)
@@ -107,7 +116,7 @@ static void add_order_edges(Node *nodes, uint32_t count, const bool *asynchronou
         if (before > 0)
             add_edge(nodes, chain[before - 1], i, 0);
         if (after < length)
-            add_edge(nodes, i, chain[after], 0);
+            add_edge(nodes, i, chain[after], lead_over(&nodes[i], nodes[chain[after]].instr));
     }
 }
 

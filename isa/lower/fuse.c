@@ -48,13 +48,16 @@ void fuse_instructions(Kernel *kernel)
         for (uint32_t i = 0; i < outer->src_count && !outer->absorbed && outer->action != ACTION_none; i++) {
             const RegisterFacts *source = &facts.of[outer->src[i].reg];
             Instr *inner = source->definition;
+            /* A 64-bit addition is cheaper as a multiply-add that makes its wide product again. */
+            outer->multiplies |= source->is_stable && is_integer_add(outer) && opcode_of(inner) == OP_mul &&
+                                 has(inner, MOD_wide);
             const bool is_sole_use = source->uses == 1 || opcode_of(outer) == OP_cp_async;
             if (!source->is_stable || !is_sole_use || source->block != outer_block || inner->absorbed ||
                 inner->action == ACTION_none || !fits_into(inner, outer))
                 continue;
             inner->action = ACTION_none;
             outer->absorbed = true;
-            outer->multiplies = opcode_of(inner) == OP_mul;
+            outer->multiplies |= opcode_of(inner) == OP_mul;
         }
     }
 }

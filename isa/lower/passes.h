@@ -42,6 +42,9 @@ void select_actions(Kernel *kernel);
 /* Which registers differ between lanes, and so live in the register file. Free with g_free. */
 bool *find_varying(const Kernel *kernel);
 
+/* vectorize.c */
+void vectorize_shared_loads(Kernel *kernel);
+
 /* fuse.c: folds an instruction into its reader where one machine instruction does both. */
 void fuse_instructions(Kernel *kernel);
 

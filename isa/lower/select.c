@@ -166,6 +166,50 @@ static Action effect_action(const Instr *instr, const bool *varying)
     return is_broadcast(instr) ? ACTION_collective : instr->action;
 }
 
+static void add_helper(Kernel *kernel, const Instr *instr, Action action, Operand *operand, GPtrArray *out)
+{
+    const Operand copy = kernel_new_register(kernel, operand->reg ? operand->width : 64);
+    Instr *move =
+        COMPOSE(kernel, form_of(OP_mov, TYPE_b64), instr->line, copy,
+                (Operand){ operand->reg ? 0 : operand->bits, operand->reg, .width = operand->width });
+    move->action = action;
+    g_ptr_array_add(out, move);
+    *operand = (Operand){ operand->reg ? operand->bits : 0, copy.reg, operand->negated, .width = copy.width };
+}
+
+/* The asynchronous units take their operands from consecutive uniform registers, which have to be filled
+ * first. */
+static void stage_operands(Kernel *kernel, Instr *instr, const bool *varying, GPtrArray *out)
+{
+    const uint32_t first = instr->a_in_registers ? 4 : 0;
+    switch (instr->action) {
+    case ACTION_bulk_copy:
+        for (uint32_t i = 0; i < instr->src_count; i++)
+            add_helper(kernel, instr, ACTION_uniform, &instr->src[i], out);
+        if (varying[guard_of(instr)->reg])
+            add_helper(kernel, instr, ACTION_alu, guard_of(instr), out);
+        break;
+    case ACTION_wgmma:
+        add_helper(kernel, instr, ACTION_uniform, &instr->src[MIN(first, instr->src_count - 1)], out);
+        break;
+    case ACTION_mbarrier_test: add_helper(kernel, instr, ACTION_alu, &instr->src[1], out); break;
+    default: break;
+    }
+}
+
+/* A tensor map is edited by reading a word and writing it back, and copied by an exchange that is waited for.
+ */
+static Instr *with_awaited_result(Kernel *kernel, const Instr *instr, GPtrArray *out)
+{
+    Instr *access = kernel_compose(kernel, instr->form, instr->line, kernel_new_register(kernel, 32),
+                                   instr->src, instr->src_count);
+    Instr *wait = kernel_new_instr(kernel, form_of(OP__resume, TYPE_none), 0, 1, instr->line);
+    *guard_of(access) = *guard_of(instr);
+    wait->src[0] = access->dst[0];
+    g_ptr_array_add(out, access);
+    return wait;
+}
+
 /* Additions and shifts can also go through the multiplier, and ptxas sends them to whichever has less to do.
  */
 static void balance_pipes(const Block *block)
@@ -199,7 +243,9 @@ void select_actions(Kernel *kernel)
                               instrs);
             } else {
                 instr->action = instr->action == ACTION_none ? ACTION_none : effect_action(instr, varying);
-                g_ptr_array_add(instrs, instr);
+                stage_operands(kernel, instr, varying, instrs);
+                const bool edits_map = opcode_of(instr) == OP_map_replace || opcode_of(instr) == OP_map_copy;
+                g_ptr_array_add(instrs, edits_map ? with_awaited_result(kernel, instr, instrs) : instr);
             }
         }
         block_replace_instrs(block, instrs);

@@ -222,17 +222,40 @@ static gboolean same_computation(gconstpointer first, gconstpointer second)
 }
 
 /* Without dominators, a value is known to be at hand only in its own block, or if the entry block made it. */
+static const Instr *at_hand(const Walk *walk, const Instr *instr)
+{
+    const Instr *earlier = g_hash_table_lookup(walk->computed, instr);
+    if (!earlier || origin(walk, earlier->dst[0], opcode_of(earlier)) != earlier)
+        return NULL;
+    const uint32_t time = walk->writers[earlier->dst[0].reg].time;
+    return time >= walk->block_start || time < walk->entry_end ? earlier : NULL;
+}
+
 static Instr *reuse_earlier(const Walk *walk, Instr *instr)
 {
     if (!is_repeatable(instr) || instr->dst_count != 1 || opcode_of(instr) == OP_mov)
         return instr;
-    const Instr *earlier = g_hash_table_lookup(walk->computed, instr);
-    if (earlier && origin(walk, earlier->dst[0], opcode_of(earlier)) == earlier) {
-        const uint32_t time = walk->writers[earlier->dst[0].reg].time;
-        if (time >= walk->block_start || time < walk->entry_end)
-            return as_move(walk, instr, earlier->dst[0]);
-    }
+    const Instr *earlier = at_hand(walk, instr);
+    if (earlier)
+        return as_move(walk, instr, earlier->dst[0]);
     g_hash_table_add(walk->computed, instr);
+    return instr;
+}
+
+/* (x + c) + y is (x + y) + c, which pays where x + y is at hand: c can then become an address's offset. */
+static Instr *reassociate(const Walk *walk, Instr *instr)
+{
+    for (uint32_t side = 0; side < 2 && is_integer_add(instr) && instr->src[1].reg && !is_guarded(instr);
+         side++) {
+        const Instr *offset = offset_origin(walk, instr->src[side]);
+        if (!offset)
+            continue;
+        Instr *inner = kernel_copy_instr(walk->kernel, instr);
+        inner->src[side] = offset->src[0];
+        const Instr *sum = at_hand(walk, inner);
+        if (sum)
+            return replacement(walk, instr, instr->form, (Operand[]){ sum->dst[0], offset->src[1] }, 2);
+    }
     return instr;
 }
 
@@ -241,7 +264,7 @@ static Instr *simplified(Walk *walk, Instr *instr)
     FOR_EACH_READ (source, instr)
         propagate(walk, source, is_address(instr, (uint32_t)(source - instr->src)));
     Instr *simpler = order_of(instr) == ORDER_PURE && instr->dst[0].reg ? rewrite(walk, instr) : NULL;
-    instr = reuse_earlier(walk, simpler ? simpler : instr);
+    instr = reuse_earlier(walk, reassociate(walk, simpler ? simpler : instr));
     FOR_EACH_WRITE (result, instr)
         walk->writers[result->reg] = (Writer){ instr, walk->time };
     walk->time++;

@@ -1,0 +1,88 @@
+/* Gives each needed register a slot among a warp's values. */
+#include "isa/lower/passes.h"
+
+typedef struct {
+    Facts facts;
+    const bool *needed;
+    Reg *slots;                 /* by register */
+    const Instr **last_mention; /* by register, within the block being done */
+    GArray *spare;              /* slots that the block has finished with */
+    Reg next;
+} Slots;
+
+static bool dies_at(const Slots *slots, Reg reg, const Instr *instr)
+{
+    return slots->slots[reg] && !slots->facts.of[reg].bit && slots->last_mention[reg] == instr;
+}
+
+static Reg take_slot(Slots *slots)
+{
+    if (slots->spare->len == 0)
+        return slots->next++;
+    const Reg slot = g_array_index(slots->spare, Reg, slots->spare->len - 1);
+    g_array_set_size(slots->spare, slots->spare->len - 1);
+    return slot;
+}
+
+/* A move from a value that ends there needs no running: its result takes over the slot. */
+static bool takes_over_slot(const Slots *slots, const Instr *instr)
+{
+    return opcode_of(instr) == OP_mov && instr->is_needed && !is_guarded(instr) && !instr->src[0].negated &&
+           dies_at(slots, instr->src[0].reg, instr) && !slots->slots[instr->dst[0].reg];
+}
+
+static void give_slots(Slots *slots, Instr *instr)
+{
+    const bool takes_over = takes_over_slot(slots, instr);
+    FOR_EACH_WRITE (result, instr)
+        if (slots->needed[result->reg] && !slots->slots[result->reg])
+            slots->slots[result->reg] = takes_over ? slots->slots[instr->src[0].reg] : take_slot(slots);
+    instr->is_needed &= !takes_over;
+    const uint32_t count = instr->dst_count + instr->src_count + 1;
+    g_autofree Operand *named = g_memdup2(instr->dst, count * sizeof(Operand));
+    for (uint32_t i = 0; i < count; i++) {
+        Operand *operand = &instr->dst[i];
+        /* What only takes time takes it whatever its guard. */
+        if (operand->reg && !slots->needed[operand->reg] && operand == guard_of(instr))
+            *operand = constant(1);
+        else if (operand->reg)
+            operand->reg = slots->needed[operand->reg] ? slots->slots[operand->reg]
+                           : i < instr->dst_count      ? 0
+                                                       : UNKNOWN_SLOT;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        const Reg reg = named[i].reg;
+        if (!dies_at(slots, reg, instr))
+            continue;
+        /* A barrier's answer is written after it issues, so its slot is not handed on. */
+        if (!(takes_over && i == 1) && !(i < instr->dst_count && instr->action >= FIRST_REQUESTING_ACTION))
+            g_array_append_val(slots->spare, slots->slots[reg]);
+        slots->slots[reg] = 0;
+    }
+}
+
+/* A register that never leaves its block holds a slot only while it lives, which keeps a warp's values few.
+ */
+void assign_slots(Program *program, const bool *needed)
+{
+    const Kernel *kernel = program->kernel;
+    g_auto(Facts) facts = facts_of(kernel);
+    g_autofree Reg *by_register = g_new0(Reg, facts.count);
+    g_autofree const Instr **last_mention = g_new0(const Instr *, facts.count);
+    g_autoptr(GArray) spare = g_array_new(false, false, sizeof(Reg));
+    program->lasting_slots = UNKNOWN_SLOT + 1;
+    for (Reg reg = 1; reg < facts.count; reg++)
+        by_register[reg] = needed[reg] && facts.of[reg].bit ? program->lasting_slots++ : 0;
+    program->slots = program->lasting_slots;
+    FOR_EACH_POINTER (const Block, block, kernel->blocks) {
+        Slots slots = {
+            facts, needed, by_register, last_mention, g_array_set_size(spare, 0), program->lasting_slots
+        };
+        FOR_EACH_POINTER (const Instr, instr, block->instrs)
+            for (const Operand *operand = instr->dst; operand <= guard_of(instr); operand++)
+                last_mention[operand->reg] = instr;
+        FOR_EACH_POINTER (Instr, instr, block->instrs)
+            give_slots(&slots, instr);
+        program->slots = MAX(program->slots, slots.next);
+    }
+}
