@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { WIDTH = 1100, HEIGHT = 860, NAMED_POINTS = 3 };
+enum { WIDTH = 1200, HEIGHT = 860, NAMED_POINTS = 8, SHADED_PERCENT = 5 };
 
 /* Okabe and Ito's colours, which stay apart for colour-blind readers, by gnuplot's filled marks. */
 static const char *const colours[] = { "#0072b2", "#d55e00", "#009e73", "#cc79a7",
@@ -52,19 +52,38 @@ static void put_points(GString *script, const GPtrArray *groups, int column)
     g_string_append_c(script, '\n');
 }
 
-/* The worst few get their names, on the side that has more room. */
-static void put_names(GString *script, const ParityPlot *plot, double middle)
+/* The worst few get a number, which a list beside the panel explains. */
+static void put_names(GString *script, const ParityPlot *plot)
 {
-    for (const ParityPoint *point = plot->points; point < plot->points + plot->count; point++) {
-        size_t worse = 0;
-        for (const ParityPoint *other = plot->points; other < plot->points + plot->count; other++)
-            worse += fabs(percent_off(other)) > fabs(percent_off(point));
-        if (worse >= NAMED_POINTS || fabs(percent_off(point)) < 10)
+    const ParityPoint *end = plot->points + plot->count;
+    for (const ParityPoint *point = plot->points; point < end; point++) {
+        const double off = fabs(percent_off(point));
+        uint32_t rank = 1;
+        for (const ParityPoint *other = plot->points; other < end; other++)
+            rank += fabs(percent_off(other)) > off || (fabs(percent_off(other)) == off && other < point);
+        if (rank > NAMED_POINTS || off <= SHADED_PERCENT)
             continue;
-        put_text(script, "set label ", point->name, " font ',8' textcolor '#555555'");
-        g_string_append_printf(script, " at %g,%g %s\n", point->measured, percent_off(point),
-                               point->measured < middle ? "left offset 1,0" : "right offset -1,0");
+        g_autofree char *entry = g_strdup_printf("%u  %s", rank, point->name);
+        g_string_append_printf(script, "set label '%u' at %g,%g font ',8' offset 0.6,0\n", rank,
+                               point->measured, percent_off(point));
+        put_text(script, "set label ", entry, " font ',8'");
+        g_string_append_printf(script, " at screen 0.665,%g\n", 0.36 - 0.022 * rank);
     }
+}
+
+/* At each power of ten, and over a short range also at 2 and 5 times that. */
+static void put_tics(GString *script, double least, double most)
+{
+    static const double multiples[] = { 1, 2, 5 };
+    static const char *const prefixes[] = { "", "k", "M", "G", "T" };
+    g_autoptr(GString) tics = g_string_new(NULL);
+    for (int power = (int)floor(log10(least)); power <= (int)log10(most); power++) {
+        const int thousands = CLAMP(power / 3, 0, (int)G_N_ELEMENTS(prefixes) - 1);
+        for (size_t i = 0; i < (most / least < 500 ? G_N_ELEMENTS(multiples) : 1); i++)
+            g_string_append_printf(tics, ", '%g%s' %g", multiples[i] * pow(10, power - 3 * thousands),
+                                   prefixes[thousands], multiples[i] * pow(10, power));
+    }
+    g_string_append_printf(script, "set xtics (%s)\nset ytics (%s)\n", tics->str + 1, tics->str + 1);
 }
 
 bool parity_plot_draw(const ParityPlot *plot, const char *picture_path, GError **error)
@@ -81,21 +100,22 @@ bool parity_plot_draw(const ParityPlot *plot, const char *picture_path, GError *
     put_text(script, "set title ", plot->title, "\n");
     g_string_append_printf(script, "set xrange [%g:%g]\nset yrange [%g:%g]\n", least / 1.5, most * 1.5,
                            least / 1.5, most * 1.5);
-    g_string_append(script,
-                    "set logscale xy\nset format '%.0s%c'\nset grid linecolor '#cccccc'\nset multiplot\n"
-                    "set lmargin at screen 0.08\nset rmargin at screen 0.70\n"
-                    "set tmargin at screen 0.94\nset bmargin at screen 0.40\n"
-                    "set key at screen 0.71, 0.94 left top Left reverse samplen 1\n"
-                    "set ylabel 'simulated '.quantity\n"
-                    "plot x linecolor '#888888' notitle");
+    put_tics(script, least / 1.5, most * 1.5);
+    g_string_append(script, "set logscale xy\nset grid linecolor '#cccccc'\nset multiplot\n"
+                            "set lmargin at screen 0.09\nset rmargin at screen 0.65\n"
+                            "set tmargin at screen 0.94\nset bmargin at screen 0.40\n"
+                            "set key at screen 0.655, 0.94 left top Left reverse samplen 1\n"
+                            "set ylabel 'simulated '.quantity\n"
+                            "plot x linecolor '#888888' notitle");
     put_points(script, groups, 2);
-    g_string_append(script, "unset title\nunset key\nunset logscale y\nset format y '%+g%%'\n"
-                            "set tmargin at screen 0.35\nset bmargin at screen 0.07\n"
-                            "set xlabel 'measured '.quantity\nset ylabel 'error (shaded: within 5%)'\n"
-                            "set object rectangle from graph 0, first -5 to graph 1, first 5 behind "
-                            "fillcolor '#e6e6e6' fillstyle solid noborder\n");
+    g_string_append(script,
+                    "unset title\nunset key\nunset logscale y\nset ytics autofreq\nset format y '%g%%'\n"
+                    "set tmargin at screen 0.35\nset bmargin at screen 0.07\n"
+                    "set xlabel 'measured '.quantity\nset ylabel 'error (shaded: within 5%)' offset -1,0\n"
+                    "set object rectangle from graph 0, first -5 to graph 1, first 5 behind "
+                    "fillcolor '#e6e6e6' fillstyle solid noborder\n");
     g_string_append_printf(script, "set yrange [%g:%g]\n", -1.15 * MIN(worst, 100), 1.15 * worst);
-    put_names(script, plot, sqrt(least * most));
+    put_names(script, plot);
     g_string_append(script, "plot 0 linecolor '#888888'");
     put_points(script, groups, 3);
     g_string_append(script, "unset multiplot\n");

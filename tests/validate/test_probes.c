@@ -54,7 +54,7 @@ static void test_a_reading_is_the_mean_block_or_the_last_of_a_race(void)
 {
     static const uint64_t elapsed[] = { 1000, 3000 };
     g_autoptr(GBytes) output = g_bytes_new_static(elapsed, sizeof elapsed);
-    const ProbeRun run = { output, 9000, 5 };
+    const ProbeRun run = { output, 9000, 5, 700 };
     Probe probe = { .blocks = 2, .passes = 2, .rounds = 5, .steps = 4, .step_bytes = 600 };
     g_assert_cmpfloat(probe_reading(&probe, &run), ==, 100);
     probe.kind = READ_BANDWIDTH;

@@ -6,8 +6,9 @@
 
 #include <math.h>
 
-/* A few probes lean a little on parameters that are fitted after them; a second sweep takes that up. */
-enum { SWEEPS = 2 };
+/* A few probes lean a little on parameters fitted after them. Those that end up further off are fitted again.
+ */
+static const double WORTH_REFITTING = 0.005;
 
 size_t parameter_named(const char *name)
 {
@@ -60,7 +61,8 @@ static double simulate_probe(const Gpu *gpu, const Probe *probe, const DeviceInf
                             g_array_index(result->faults, Fault, 0).message);
         return NAN;
     }
-    return probe_reading(probe, &(ProbeRun){ result->read_back, (double)result->cycles, result->time_us });
+    return probe_reading(probe, &(ProbeRun){ result->read_back, (double)result->cycles, result->time_us,
+                                             result->sm_active_cycles });
 }
 
 typedef struct {
@@ -106,9 +108,12 @@ void derive_gpu(Gpu *gpu, const Readings *readings)
 {
     take_direct_readings(gpu, readings);
     g_autoptr(GArray) probes = probes_for(&readings->device);
-    for (uint32_t sweep = 0; sweep < SWEEPS; sweep++)
-        FOR_EACH_ITEM (const Probe, probe, probes)
-            fit(gpu, probe, readings);
+    FOR_EACH_ITEM (const Probe, probe, probes)
+        fit(gpu, probe, readings);
+    g_autoptr(GArray) checks = check_probes(gpu, readings);
+    FOR_EACH_ITEM (const ProbeCheck, check, checks)
+        if (fabs(probe_check_error(check)) > WORTH_REFITTING)
+            fit(gpu, &check->probe, readings);
 }
 
 typedef struct {
@@ -123,7 +128,9 @@ static void check_probe(void *context, size_t index)
     ProbeCheck *check = &g_array_index(checking->checks, ProbeCheck, index);
     g_autoptr(GError) error = NULL;
     check->measured = readings_value(checking->readings, &check->probe);
-    check->simulated = simulate_probe(checking->gpu, &check->probe, &checking->readings->device, &error);
+    check->simulated = isnan(check->measured) ? NAN
+                                              : simulate_probe(checking->gpu, &check->probe,
+                                                               &checking->readings->device, &error);
     check->refusal = error ? g_strdup(error->message) : NULL;
 }
 

@@ -18,7 +18,7 @@ typedef struct {
  * reading, does not respond to it, or cannot be brought within the tolerance by it. */
 void derive_gpu(Gpu *gpu, const Readings *readings);
 
-/* Simulates every probe that the device can run. Gives an array of ProbeCheck. */
+/* Simulates every probe that has a reading. Gives a ProbeCheck for each that the device can run. */
 GArray *check_probes(const Gpu *gpu, const Readings *readings);
 
 /* Simulated over measured, less 1. */

@@ -21,14 +21,15 @@ char *probe_save(const Probe *probe, const DeviceInfo *device, const char *folde
 static void take_reading(Readings *readings, const Probe *probe, const Measurement *run, GPtrArray *warnings)
 {
     /* Events see more of a launch's overhead than the profiler, whose meaning the simulator's time has. */
-    const bool needs_profiler = probe->kind == READ_DURATION || probe->kind == READ_SM_FREQUENCY;
+    const bool needs_profiler = probe->kind != READ_CYCLES && probe->kind != READ_BANDWIDTH;
     if (run->status != RUN_OK)
         g_ptr_array_add(warnings, g_strdup_printf("probe %s failed: %s", probe->name, run->message));
     if (run->status != RUN_OK || (needs_profiler && !run->is_profiled))
         return;
     double values[REPEATS];
     for (uint32_t i = 0; i < REPEATS; i++)
-        values[i] = probe_reading(probe, &(ProbeRun){ run->read_backs->pdata[i], run->cycles, run->time_us });
+        values[i] = probe_reading(probe, &(ProbeRun){ run->read_backs->pdata[i], run->cycles, run->time_us,
+                                                      run->sm_active_cycles });
     if (isfinite(mean_of(values, REPEATS)))
         readings_add(readings, probe, median_of(values, REPEATS),
                      needs_profiler ? run->spread : spread_of(values, REPEATS));

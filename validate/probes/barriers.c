@@ -11,18 +11,25 @@
 
 const Probe barrier_probes[] = {
     { "named-barrier-4-warps", "barriers.named_latency", .threads = 128, LONG_RUN, .step = "bar.sync 1;\n" },
-    { "named-barrier-12-warps", .threads = 384, LONG_RUN, .step = "bar.sync 1;\n" },
+    { "named-barrier-12-warps", "barriers.named_interval", .threads = 384, LONG_RUN,
+      .step = "bar.sync 1;\n" },
     { "mbarrier-test", "barriers.test_latency", .generations = HOPPER_ON, LONG_RUN, .setup = INIT_BARRIERS,
       .step = WAIT_FOR("%barriers", "1") },
     { "mbarrier-arrive", "barriers.arrive_latency", .generations = HOPPER_ON, LONG_RUN,
       .setup = INIT_BARRIERS, .step = ARRIVE_AT("%barriers") WAIT_FOR("%barriers", "<odd>") },
     { "mbarrier-round-trip", "barriers.wake_latency", .generations = HOPPER_ON, .threads = 64, LONG_RUN,
       .setup = INIT_BARRIERS PAIR_UP, .step = WAIT_FOR("%x4", "<odd>") ARRIVE_AT("%x5") },
+    { "mbarrier-round-trip-sleeping", "barriers.sleep_latency", .generations = HOPPER_ON, .threads = 64,
+      LONG_RUN, .setup = INIT_BARRIERS PAIR_UP, .step = SLEEP_FOR("%x4", "<odd>") ARRIVE_AT("%x5") },
     { "mbarrier-suspend", "barriers.suspend_limit", .generations = HOPPER_ON, .rounds = 4,
       .setup = INIT_BARRIERS,
       .step = "mbarrier.try_wait.parity.shared.b64 %p0, [%barriers], 0;\n@%p0 bra END;\n" },
     { "proxy-fence", "lsu.fence_latency", .generations = HOPPER_ON, LONG_RUN,
       .step = "fence.proxy.async.shared::cta;\n" },
+    { "tensor-map-fences", .generations = HOPPER_ON, .steps = 4, .rounds = 4,
+      .step = "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned "
+              "[%data + <i*128>], [%shared], 128;\n"
+              "fence.proxy.tensormap::generic.acquire.gpu [%data + <i*128>], 128;\n" },
     { "cluster-barrier", "cluster.barrier_latency", .generations = HOPPER_ON, .threads = 128, .cluster = 2,
       .fills_shared = true, LONG_RUN, .step = CLUSTER_MEET },
     { "setmaxnreg", "registers.setmaxnreg_latency", .generations = HOPPER_ON, .threads = 128,

@@ -1,4 +1,5 @@
 /* Writes a probe's kernel and launch file. */
+#include "isa/types.h"
 #include "models/gpu.h"
 #include "validate/probes/probe.h"
 
@@ -53,7 +54,7 @@ static void put_header(GString *ptx, const Probe *probe, const DeviceInfo *devic
     put(ptx, ".version %s\n.target sm_%u%s\n.address_size 64\n\n",
         device->compute_capability > 90 ? "8.7" : "8.5", device->compute_capability,
         device->compute_capability >= 90 ? "a" : "");
-    put(ptx, ".extern .shared .align 1024 .b8 dynamic[];\n.const .align 4 .u32 constants[16];\n\n");
+    put(ptx, ".extern .shared .align 1024 .b8 dynamic[];\n.const .align 4 .u32 constants[1024];\n\n");
     put(ptx, ".visible .entry probe(.param .u64 out, .param .u64 data, .param .u32 zero%s)\n",
         probe->box_rows ? ", .param .align 64 .b8 map[128]" : "");
     if (probe->registers)
@@ -87,12 +88,17 @@ static void put_prologue(GString *ptx, const Probe *probe)
 
 static void put_place(GString *ptx, const Probe *probe)
 {
+    put(ptx, "add.u32 %%x0, %%part, %%offset;\n");
+    if (probe->row_pitch == LINE_BYTES)
+        put(ptx, "shr.u32 %%row, %%x0, 7;\n");
+    else
+        put(ptx, "div.u32 %%row, %%x0, %u;\n", probe->row_pitch);
+    put(ptx, "mad.lo.u32 %%x0, %%thread, %d, %%x0;\ncvt.u64.u32 %%at, %%x0;\nadd.u64 %%at, %%at, %%data;\n",
+        THREAD_BYTES);
     put(ptx,
-        "add.u32 %%x0, %%part, %%offset;\nshr.u32 %%row, %%x0, 7;\nmad.lo.u32 %%x0, %%thread, %d, %%x0;\n"
-        "cvt.u64.u32 %%at, %%x0;\nadd.u64 %%at, %%at, %%data;\n"
         "add.u32 %%offset, %%offset, %u;\nsetp.eq.u32 %%p0, %%offset, %u;\nselp.u32 %%offset, 0, %%offset, "
         "%%p0;\n",
-        THREAD_BYTES, round_bytes(probe), part_bytes(probe));
+        round_bytes(probe), part_bytes(probe));
 }
 
 static void put_loop_end(GString *ptx, const char *counter, uint32_t limit, const char *label)
@@ -165,14 +171,15 @@ char *probe_launch(const Probe *probe, const DeviceInfo *device)
         MAX((uint64_t)part_bytes(probe) * (probe->shares_data ? 1 : probe->blocks), LEAST_DATA_BYTES);
     put(text, "\n[buffer " PROBE_OUTPUT "]\ntype = u64\ncount = %u\nfill = 0\n",
         probe->step ? probe->blocks : 1);
-    put(text, "\n[buffer data]\ntype = f16\ncount = %" PRIu64 "\nfill = %s\n", data_bytes / 2,
-        probe->has_random_data ? "random" : "0");
+    const char *type = probe->random_type ? probe->random_type : "u64";
+    put(text, "\n[buffer data]\ntype = %s\ncount = %" PRIu64 "\nfill = %s\n", type,
+        data_bytes / type_bytes(type_named(type)), probe->random_type ? "random" : "0");
     if (probe->box_rows)
         put(text,
             "\n[tensormap map]\nbuffer = data\ntype = u8\ndims = %d,%" PRIu64
-            "\nstrides = %d\nbox = %u,%u\nswizzle = %u\nl2_promotion = 128\n",
-            LINE_BYTES, data_bytes / LINE_BYTES, LINE_BYTES, probe->box_row_bytes, probe->box_rows,
-            probe->box_row_bytes);
+            "\nstrides = %u\nbox = %u,%u\nswizzle = %u\nl2_promotion = 128\n",
+            LINE_BYTES, data_bytes / probe->row_pitch, probe->row_pitch, probe->box_row_bytes,
+            probe->box_rows, probe->box_row_bytes);
     put(text, "\n[params]\n0 = buffer " PROBE_OUTPUT "\n1 = buffer data\n2 = u32 0\n%s",
         probe->box_rows ? "3 = tensormap map\n" : "");
     return g_string_free(text, false);

@@ -2,6 +2,7 @@
 #include "validate/probes/probe.h"
 
 const Probe launch_probes[] = {
+    { "first-fetch", "fetch.start_latency", READ_RESIDENCE, .threads = 128, .blocks_per_sm = 1 },
     { "launch", "launch.overhead_us", READ_DURATION, .threads = 128, .blocks_per_sm = 1 },
     { "block-rate", "launch.block_interval", READ_DURATION, .blocks_per_sm = 256 },
     { "block-turnover", "launch.block_latency", READ_DURATION, .threads = 128, .blocks_per_sm = 64,

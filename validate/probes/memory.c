@@ -3,10 +3,11 @@
 
 #define EVERY_SM .blocks_per_sm = 1, .fills_shared = true
 
-/* The next address waits for the zero that the last load found. 33 lines apart, loads visit every slice. */
-#define CHASE                                                                                                \
-    .threads = 1, .wide_results = 1, .step_bytes = 4224, .steps = 16, .laps = 32, .rounds = 32,              \
-    .step = "add.u64 %a0, %at, %w0;\nld.global.cg.u64 %w0, [%a0 + <i*4224>];\n"
+/* The next address waits for the zero that the last load found. SMs differ by a few cycles, so all take part.
+ */
+#define CHASE(stride)                                                                                        \
+    EVERY_SM, .threads = 1, .wide_results = 1, .step_bytes = (stride), .steps = 16, .laps = 4, .rounds = 4,  \
+              .step = "add.u64 %a0, %at, %w0;\nld.global.cg.u64 %w0, [%a0 + <i*" #stride ">];\n"
 
 /* The same with 16 KiB in flight on every SM. */
 #define CROWDED_CHASE                                                                                        \
@@ -15,11 +16,11 @@
                       "ld.global.cg.v2.u64 {%w0, %w1}, [%a0 + <i*16384>];\n"
 
 /* In its second pass a block chases lines that other blocks read in the first. A quarter are far: those read
- * from the other partition, whose home is there too. */
+ * from the other partition, whose home is there too. All lie within a page or two, to keep the TLB out. */
 #define CHASE_OTHERS                                                                                         \
     "mov.u32 %x1, %nctaid.x;\nmad.lo.u32 %x0, %round, 2, 1;\nmad.lo.u32 %x0, %x0, %pass, %block;\n"          \
     "rem.u32 %x0, %x0, %x1;\nmad.lo.u32 %x0, %x0, 48, %round;\n"                                             \
-    "mad.wide.u32 %a0, %x0, 4224, %data;\nadd.u64 %a0, %a0, %w0;\nld.global.cg.u64 %w0, [%a0];\n"
+    "mad.wide.u32 %a0, %x0, 384, %data;\nadd.u64 %a0, %a0, %w0;\nld.global.cg.u64 %w0, [%a0];\n"
 
 #define STREAM(instruction)                                                                                  \
     .kind = READ_BANDWIDTH, .threads = 1024, .step_bytes = 16384, .steps = 4, .step = instruction
@@ -29,19 +30,19 @@
 #define FROM_DRAM .passes = 1, .laps = 16, .rounds = 16
 
 const Probe memory_probes[] = {
-    { "l2-latency", "l2.latency", CHASE },
-    { "l2-far-latency", "l2.far_latency", EVERY_SM, .threads = 1, .wide_results = 1, .step_bytes = 4224,
+    { "l2-latency", "l2.latency", CHASE(384) },
+    { "l2-far-latency", "l2.far_latency", EVERY_SM, .threads = 1, .wide_results = 1, .step_bytes = 384,
       .laps = 48, .rounds = 48, .step = CHASE_OTHERS },
-    { "dram-latency", "dram.latency_ns", CHASE, .passes = 1 },
-    { "cp-async-latency", "l1.async_latency", .step_bytes = 4224, .steps = 16, .laps = 8, .rounds = 8,
-      .setup = "mad.lo.u32 %x4, %thread, 16, %shared;\n",
-      .step = "cp.async.cg.shared.global [%x4], [%at + <i*4224>], 16;\ncp.async.wait_all;\n" },
-    { "gpu-fence", .steps = 8, .rounds = 4, .step = "fence.acq_rel.gpu;\n" },
+    { "dram-latency", "dram.latency_ns", CHASE(4224), .passes = 1 },
+    { "cp-async-latency", "l1.async_latency", EVERY_SM, .step_bytes = 512, .steps = 16, .laps = 4,
+      .rounds = 4, .setup = "mad.lo.u32 %x4, %thread, 16, %shared;\n",
+      .step = "cp.async.cg.shared.global [%x4], [%at + <i*512>], 16;\ncp.async.wait_all;\n" },
+    { "device-fence", "lsu.device_fence_latency", .steps = 8, .rounds = 4, .step = "fence.acq_rel.gpu;\n" },
     { "atomic-rate", "l2.atomic_interval", EVERY_SM, .threads = 1, .results = 8, .steps = 8, .rounds = 16,
       .step = "atom.global.exch.b32 %r<own>, [%data], %r<own>;\n" },
 
     { "sm-load-rate", STREAM(LOAD), .results = 1, .laps = 2, .rounds = 32 },
-    { "sm-cp-async-rate", .laps = 2, .rounds = 32, .fills_shared = true,
+    { "sm-cp-async-rate", "crossbar.read_bytes_per_cycle", .laps = 2, .rounds = 32, .fills_shared = true,
       .setup = "mad.lo.u32 %x4, %thread, 16, %shared;\n",
       STREAM("cp.async.cg.shared.global [%x4 + <i*16384>], [%at + <i*16384>], 16;\ncp.async.commit_group;\n"
              "cp.async.wait_group 3;\n"),

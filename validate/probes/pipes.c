@@ -10,6 +10,11 @@
 #define DOUBLE_FMA "fma.rn.f64 %w<own>, %w<own>, %w<own>, 0d3FC0000000000000;"
 #define EXPONENTIAL "ex2.approx.ftz.f32 %r<own>, %r<own>;"
 
+#define FOUR_TIMES(text) text text text text
+#define JUMP_OVER_64                                                                                         \
+    "{\nsetp.ne.u32 %p0, %zero, 1<i>;\n@%p0 bra.uni PAST;\n" FOUR_TIMES(                                     \
+        FOUR_TIMES(FOUR_TIMES(FMA "\n"))) "PAST:\n}\n"
+
 const Probe pipe_probes[] = {
     { "alu-latency", "pipes.alu_latency", CHAINS(results, 1, SHIFT) },
     { "alu-rate", "pipes.alu_interval", CHAINS(results, 8, SHIFT) },
@@ -28,6 +33,11 @@ const Probe pipe_probes[] = {
     { "loop", "pipes.taken_latency", .results = 1, .step = FMA "\n", .rounds = 512 },
     { "constant-latency", "fetch.constant_latency", .setup = "mov.u32 %x1, constants;\n",
       CHAINS(results, 1, "add.u32 %x0, %x1, %r0;\nld.const.u32 %r0, [%x0];") },
-    { "cold-code", .results = 8, .step = FMA "\n", .steps = 2048, .passes = 1 },
+    { "cold-constants", "fetch.constant_miss_latency", .setup = "mov.u32 %x1, constants;\n", .results = 1,
+      .passes = 1, .rounds = 32,
+      .step = "mad.lo.u32 %x0, %round, 64, %x1;\nadd.u32 %x0, %x0, %r0;\nld.const.u32 %r0, [%x0];\n" },
+    { "cold-code", "fetch.code_miss_latency", .results = 8, .step = FMA "\n", .steps = 2048, .passes = 1 },
+    { "jumps", .results = 1, .step = JUMP_OVER_64, .steps = 16 },
+    { "cold-jumps", .results = 1, .step = JUMP_OVER_64, .steps = 16, .passes = 1 },
     { 0 },
 };

@@ -28,6 +28,7 @@ static Probe completed(Probe probe, const DeviceInfo *device)
     probe.blocks = or_else(probe.blocks, or_else(probe.blocks_per_sm * device->sms, probe.cluster));
     probe.blocks -= probe.blocks % probe.cluster;
     probe.passes = or_else(probe.passes, 2);
+    probe.row_pitch = or_else(probe.row_pitch, LINE_BYTES);
     probe.steps = or_else(probe.steps, 1);
     if (probe.l2_percent) {
         const double lap_bytes = (double)probe.blocks * probe.steps * probe.step_bytes;
@@ -40,8 +41,9 @@ static Probe completed(Probe probe, const DeviceInfo *device)
 
 GArray *probes_for(const DeviceInfo *device)
 {
-    static const Probe *const topics[] = { pipe_probes,   shared_probes, barrier_probes, tensor_probes,
-                                           launch_probes, clock_probes,  memory_probes,  tma_probes };
+    static const Probe *const topics[] = { pipe_probes,   shared_probes, barrier_probes,
+                                           tensor_probes, launch_probes, clock_probes,
+                                           memory_probes, tma_probes,    power_probes };
     GArray *probes = g_array_new(false, false, sizeof(Probe));
     for (size_t i = 0; i < G_N_ELEMENTS(topics); i++) {
         for (const Probe *probe = topics[i]; probe->name; probe++) {
@@ -75,6 +77,7 @@ double probe_reading(const Probe *probe, const ProbeRun *run)
     case READ_CYCLES: return cycles_per_step(probe, run->output);
     case READ_BANDWIDTH: return probe->step_bytes / cycles_per_step(probe, run->output);
     case READ_DURATION: return run->time_us;
+    case READ_RESIDENCE: return run->sm_active_cycles;
     case READ_SM_FREQUENCY: break;
     }
     return run->cycles / run->time_us;
@@ -85,6 +88,7 @@ const char *probe_unit(const Probe *probe)
     static const char *const units[] = { [READ_CYCLES] = "cycles",
                                          [READ_BANDWIDTH] = "B/cycle/SM",
                                          [READ_DURATION] = "us",
+                                         [READ_RESIDENCE] = "cycles",
                                          [READ_SM_FREQUENCY] = "MHz" };
     return units[probe->kind];
 }

@@ -18,6 +18,12 @@ const Probe shared_probes[] = {
       .step = "ld.shared.u32 %r0, [%r0];\n" },
     { "shared-issue", "lsu.interval", LONG_RUN, PLACE(4),
       .step = "st.volatile.shared.u32 [%x4 + <i*128>], %thread;\n" },
+    { "warp-store-rate", "lsu.store_bytes_per_cycle", READ_BANDWIDTH, .step_bytes = 512, LONG_RUN, PLACE(16),
+      .step = "st.volatile.shared.v4.b32 [%x4], {%thread, %block, %zero, %x4};\n" },
+    { "warp-load-rate", "lsu.load_bytes_per_cycle", READ_BANDWIDTH, .step_bytes = 512, .results = 4, LONG_RUN,
+      PLACE(16),
+      .step = "ld.volatile.shared.v4.b32 {%x0, %x1, %x2, %x3}, [%x4 + <i*128>];\n"
+              "lop3.b32 %r<own>, %r<own>, %x0, %x3, 0x96;\n" },
     { "shared-load-rate", "shared.bytes_per_cycle", READ_BANDWIDTH, .threads = 1024, .step_bytes = 16384,
       LONG_RUN, .results = 1, PLACE(16),
       .step = "ld.volatile.shared.v4.b32 {%x0, %x1, %x2, %x3}, [%x4 + <i*128>];\n" USE_FOUR },

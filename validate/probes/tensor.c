@@ -43,11 +43,11 @@ const Probe tensor_probes[] = {
     { "wgmma-rate-n256-sparse",
       WGMMA_RATE(256, "wgmma.mma_async.sp.sync.aligned.m64n256k32.f32.f16.f16 {<all>}, %a0, %a1, %x5, 0, 1, "
                       "1, 1, 0, 0;\n") },
-    { "wgmma-latency-n128", "tensor.wgmma_latency", WARPGROUPS(1, 128), BLOCKING, .step = WGMMA_F16(128),
-      .rounds = 64 },
+    { "wgmma-latency-n128-registers", "tensor.wgmma_latency", WARPGROUPS(1, 128), BLOCKING,
+      .step = FROM_REGISTERS(128), .rounds = 64 },
+    { "wgmma-latency-n128", "tensor.wgmma_shared_a_latency", WARPGROUPS(1, 128), BLOCKING,
+      .step = WGMMA_F16(128), .rounds = 64 },
     { "wgmma-latency-n256", WARPGROUPS(1, 256), BLOCKING, .step = WGMMA_F16(256), .rounds = 64 },
-    { "wgmma-latency-n128-registers", WARPGROUPS(1, 128), BLOCKING, .step = FROM_REGISTERS(128),
-      .rounds = 64 },
     /* The clock stops when the last of twenty is issued, which is the sooner the more of them can queue. */
     { "wgmma-queue", "tensor.wgmma_queue", WARPGROUPS(1, 256), .open = WGMMA_FENCE, .step = WGMMA_F16(256),
       .steps = 4, .rounds = 5, .close = WGMMA_COMMIT, .drain = WGMMA_WAIT(0) },
