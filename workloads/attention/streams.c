@@ -56,8 +56,13 @@ void produce(Ptx *p, const Attention *a)
 {
     const char *idle = tma_in_first_warp(p);
     load_queries(p, a);
+    /* With overlap, consumers wait for a tile's keys while they hold the values of two tiles before. Behind a
+     * load that waits for the only stage of values, those keys would never come, so they go a tile ahead. */
+    const bool keys_go_ahead = a->keys.overlap && a->keys.stages == 1;
+    if (keys_go_ahead)
+        load_and_advance(p, &a->k);
     const char *again = ptx_loop(p, "each_load");
-    load_and_advance(p, &a->k);
+    (keys_go_ahead ? load_next : load_and_advance)(p, &a->k);
     load_and_advance(p, &a->v);
     ptx(p, "setp.ge.s32 $has_load, $v_next, 0");
     ptx(p, "@$has_load bra %s", again);
