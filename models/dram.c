@@ -2,26 +2,33 @@
 
 #include "models/access.h"
 
+/* A controller keeps a page open for about as long as it holds requests back to gather them. */
+enum { PAGE_OPEN_TICKS = 512 };
+
 Dram dram_for(const Gpu *gpu)
 {
     const DramSpec *spec = &gpu->dram;
-    const double ticks_per_ns = gpu->clock.l2_mhz / 1000,
-                 sector_ticks = SECTOR_BYTES * spec->channels * ticks_per_ns;
-    return (Dram){ g_new0(Calendar, spec->channels),
-                   spec->channels,
-                   spec->burst_bytes / SECTOR_BYTES,
-                   (float)(sector_ticks / spec->gigabytes_per_second),
-                   (float)(sector_ticks / spec->write_gigabytes_per_second),
-                   spec->latency_ns * ticks_per_ns,
-                   spec->refresh_ns * ticks_per_ns,
-                   spec->refresh_interval_ns * ticks_per_ns,
-                   0,
-                   0 };
+    const double ticks_per_ns = gpu->clock.l2_mhz / 1000, sector_ticks = SECTOR_BYTES * spec->channels * ticks_per_ns;
+    const double read_ticks = sector_ticks / spec->gigabytes_per_second;
+    return (Dram){
+        .channels = g_new0(Calendar, spec->channels),
+        .open_pages = g_new0(OpenPage, OPEN_PAGES),
+        .page_lines = spec->page_bytes / LINE_BYTES,
+        .activate_ticks = (float)(read_ticks * spec->activate_share * spec->page_bytes / SECTOR_BYTES),
+        .channel_count = spec->channels,
+        .burst_sectors = spec->burst_bytes / SECTOR_BYTES,
+        .read_ticks_per_sector = (float)(read_ticks * (1 - spec->activate_share)),
+        .write_ticks_per_sector = (float)(sector_ticks / spec->write_gigabytes_per_second),
+        .latency = spec->latency_ns * ticks_per_ns,
+        .refresh = spec->refresh_ns * ticks_per_ns,
+        .refresh_interval = spec->refresh_interval_ns * ticks_per_ns,
+    };
 }
 
 void dram_clear(Dram *dram)
 {
     g_free(dram->channels);
+    g_free(dram->open_pages);
 }
 
 uint32_t dram_burst(const Dram *dram, uint32_t sectors)
@@ -31,7 +38,17 @@ uint32_t dram_burst(const Dram *dram, uint32_t sectors)
 
 static uint32_t channel_of(const Dram *dram, uint64_t line)
 {
-    return pick_evenly(line, dram->channel_count);
+    return pick_evenly(line / dram->page_lines, dram->channel_count);
+}
+
+static float activation(Dram *dram, uint64_t line, Ticks now)
+{
+    const uint64_t page = line / dram->page_lines;
+    OpenPage *open = &dram->open_pages[pick_evenly(page, OPEN_PAGES)];
+    if (open->page == (uint32_t)page && (uint32_t)(int64_t)now - open->opened_at + PAGE_OPEN_TICKS < 2 * PAGE_OPEN_TICKS)
+        return 0;
+    *open = (OpenPage){ (uint32_t)page, (uint32_t)(int64_t)now };
+    return dram->activate_ticks;
 }
 
 /* The channels take turns, so a large read nearly always has some line that waits for one. */
@@ -46,7 +63,7 @@ Ticks dram_read(Dram *dram, uint64_t line, uint32_t sectors, Ticks now)
 {
     const uint32_t channel = channel_of(dram, line), count = sector_count(sectors);
     const Ticks start =
-        calendar_book(&dram->channels[channel], now, (float)count * dram->read_ticks_per_sector);
+        calendar_book(&dram->channels[channel], now, (float)count * dram->read_ticks_per_sector + activation(dram, line, now));
     dram->read_bytes += count * SECTOR_BYTES;
     return start + refresh_delay(dram, channel, start) + dram->latency;
 }

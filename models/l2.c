@@ -2,7 +2,7 @@
 
 #include "models/access.h"
 
-enum { VALID = 0x0f, DIRTY_SHIFT = 4, TAG_SHIFT = 8, HOME_LINES = 4096 / LINE_BYTES, LONGEST_FILL = 1 << 24 };
+enum { VALID = 0x0f, DIRTY = 0xf0, DIRTY_SHIFT = 4, TAG_SHIFT = 8, HOME_LINES = 4096 / LINE_BYTES, LONGEST_FILL = 1 << 24 };
 
 L2 *l2_new(const Gpu *gpu)
 {
@@ -117,13 +117,16 @@ static Ticks fetch(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
     return ready;
 }
 
-Ticks l2_read(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
+Ticks l2_admit_read(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
 {
     const uint32_t count = sector_count(request.sectors);
-    const Ticks start =
-        calendar_book(&l2->partitions[partition].reads, now, (float)count * l2->read_ticks_per_sector);
     l2->read_bytes += count * SECTOR_BYTES;
-    return fetch(l2, partition, request, start) + l2->spec->latency;
+return calendar_book(&l2->partitions[partition].reads, now, (float)count * l2->read_ticks_per_sector);
+}
+
+Ticks l2_read(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
+{
+return fetch(l2, partition, request, now) + l2->spec->latency;
 }
 
 static Ticks book_write(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
@@ -131,6 +134,20 @@ static Ticks book_write(L2 *l2, uint32_t partition, LineRequest request, Ticks n
     const float duration =
         (float)(sector_count(request.sectors) + request.partial) * l2->write_ticks_per_sector;
     return calendar_book(&l2->partitions[partition].writes, now, duration);
+}
+
+/* Makes room for one more dirty line by writing the oldest back, if the set has its share. It stays, clean. */
+static Ticks limit_dirty_lines(L2 *l2, L2Set *set, Ticks now)
+{
+    uint32_t count = 0, oldest = 0;
+    for (uint32_t way = 0; way < L2_WAYS; way++)
+        if (set->tags[way] & DIRTY && (count++ == 0 || (int32_t)(set->stamps[way] - set->stamps[oldest]) < 0))
+            oldest = way;
+    if (count == 0 || count < l2->spec->dirty_share * L2_WAYS)
+        return now;
+    const uint32_t tag = set->tags[oldest];
+    set->tags[oldest] &= ~(uint32_t)DIRTY;
+    return dram_write(&l2->dram, tag >> TAG_SHIFT, (tag & DIRTY) >> DIRTY_SHIFT, now);
 }
 
 Ticks l2_write(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
@@ -143,8 +160,9 @@ Ticks l2_write(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
         now = cross_link(l2, home, request.sectors, copy.ready) + l2->spec->far_latency;
     }
     const Way way = claim(l2, home, request.line, now);
-    *way.tag |= request.sectors | (uint32_t)request.sectors << DIRTY_SHIFT;
-    return way.ready + l2->spec->latency;
+    const Ticks cleaned = *way.tag & DIRTY ? now : limit_dirty_lines(l2, set_of(l2, home, request.line), now);
+*way.tag |= request.sectors | (uint32_t)request.sectors << DIRTY_SHIFT;
+return MAX(way.ready, cleaned) + l2->spec->latency;
 }
 
 Ticks l2_atomic(L2 *l2, uint32_t partition, LineRequest request, Ticks now)

@@ -39,6 +39,9 @@ typedef struct {
     uint8_t repeats; /* an atomic: most operations on any one address */
 } LineRequest;
 
+/* When a read's turn comes; l2_read is called with that time. */
+Ticks l2_admit_read(L2 *l2, uint32_t partition, LineRequest request, Ticks now);
+
 /* Each returns when the reply leaves the partition. */
 Ticks l2_read(L2 *l2, uint32_t partition, LineRequest request, Ticks now);
 Ticks l2_write(L2 *l2, uint32_t partition, LineRequest request, Ticks now);

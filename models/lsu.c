@@ -148,12 +148,12 @@ LsuTimes lsu_global(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now)
     }
     double through = lsu->tags_free;
     if (job->kind == LSU_COPY && job->bypasses_l1) {
-        shared_port_fill(&lsu->shared, (double)(int64_t)now, written * LINE_BYTES);
+        shared_port_occupy(&lsu->shared, (double)(int64_t)now, MAX(footprint->line_count, written));
     } else if (job->kind != LSU_PREFETCH) {
-        const double read_out = pass_port(lsu, now, start, footprint->wavefronts + written);
+        const double read_out = pass_port(lsu, now, start, MAX(footprint->line_count, footprint->wavefronts) + written);
         through = MAX(through, read_out);
     }
-    lsu->shared.wavefronts += written;
+    
     queue_push(&feeder->global_queue, whole(through));
     done = MAX(done, whole(through) - 1) + lsu->gpu->l1.latency;
     return (LsuTimes){ whole(through), done + (job->kind == LSU_COPY ? lsu->gpu->l1.async_latency : 0) };

@@ -28,9 +28,14 @@ double shared_port_serve(SharedPort *port, double now, uint32_t wavefronts)
     return port->free_at = start + shared_port_duration(port, start, wavefronts);
 }
 
+void shared_port_occupy(SharedPort *port, double now, double cycles)
+{
+    port->free_at = MAX(now, port->free_at) + cycles;
+}
+
 void shared_port_fill(SharedPort *port, double now, uint32_t bytes)
 {
-    port->free_at = MAX(now, port->free_at) + bytes * port->cycles_per_fill_byte;
+    shared_port_occupy(port, now, bytes * port->cycles_per_fill_byte);
 }
 
 void shared_port_feed_wgmma(SharedPort *port, Cycle end, uint32_t cycles, uint32_t bytes)

@@ -20,6 +20,9 @@ double shared_port_serve(SharedPort *port, double now, uint32_t wavefronts);
 /* How long they would take at `now` with nothing queued. */
 double shared_port_duration(const SharedPort *port, double now, uint32_t wavefronts);
 
+/* Holds up the loads and stores behind something that passes through their pipe but not through the banks. */
+void shared_port_occupy(SharedPort *port, double now, double cycles);
+
 /* Takes the room for data that the TMA engine writes. */
 void shared_port_fill(SharedPort *port, double now, uint32_t bytes);
 

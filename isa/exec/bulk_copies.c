@@ -234,7 +234,7 @@ static void replace_field(TensorLayout *layout, const Instr *instr, uint64_t axi
     else if (has(instr, MOD_interleave_layout))
         layout->interleave_bytes = (uint8_t)(16 * code);
     else if (has(instr, MOD_swizzle_mode))
-        layout->swizzle_bytes = code ? (uint8_t)(16 << (code & 3)) : 0;
+        layout->swizzle_bytes = (uint8_t)(code ? 16U << (code & 3) : 0);
     else if (has(instr, MOD_fill_mode))
         layout->fills_nan = code != 0;
 }
