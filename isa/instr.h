@@ -79,6 +79,8 @@ typedef struct {
     uint32_t guard_line; /* of the branch that the guard stands for */
 
     Action action;
+    uint32_t counter; /* and below, as in its Operation */
+    uint64_t waits;
     bool is_needed;      /* its results, or what it stores, can reach a branch or an address */
     bool a_in_registers; /* of a wgmma */
     bool absorbed;       /* another instruction was folded into it */

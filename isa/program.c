@@ -35,7 +35,7 @@ static void optimize(Kernel *kernel, const Launch *launch)
     hoist_invariants(kernel);
     unroll_small_loops(kernel);
     clean_up(kernel);
-    vectorize_shared_loads(kernel);
+    vectorize_shared_accesses(kernel);
     fuse_instructions(kernel);
     select_actions(kernel);
 }
@@ -94,6 +94,7 @@ Program *program_new(const Launch *launch, const Gpu *gpu, bool global_is_read, 
     schedule_blocks(kernel, gpu, MAX(program->registers, registers_after_setmaxnreg(kernel)));
     mark_polling_loops(kernel);
     add_jumps(kernel);
+    assign_counters(kernel, gpu);
     g_autofree bool *needed = mark_needed(kernel, &program->read_spaces);
     encode_program(program, make_operations(kernel, gpu), needed, gpu);
     return g_steal_pointer(&program);

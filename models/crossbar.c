@@ -69,7 +69,7 @@ static Cycle back_at(const Crossbar *crossbar, Ticks leaves_gpc_port)
 
 static bool is_open(const PendingRead *read, uint64_t line, Cycle now)
 {
-return read->line == (uint32_t)line && (uint32_t)now - read->asked_at + read->window < 2U * read->window;
+    return read->line == (uint32_t)line && (uint32_t)now - read->asked_at + read->window < 2U * read->window;
 }
 
 /* How long a read at `now` waits if it joins this one, or 0 if it cannot. SMs run ahead one after another, so
@@ -78,7 +78,8 @@ static uint32_t wait_if_joined(const PendingRead *read, LineRequest request, Cyc
 {
     const uint32_t duration = read->answered_at - read->asked_at;
     const int32_t lag = (int32_t)((uint32_t)now - read->asked_at);
-    const bool joins = is_open(read, request.line, now) && !(request.sectors & ~read->sectors) && read->readers < most_readers;
+    const bool joins = is_open(read, request.line, now) && !(request.sectors & ~read->sectors) &&
+                       read->readers < most_readers;
     return joins ? duration - MIN((uint32_t)MAX(lag, 0), duration - 1) : 0;
 }
 
@@ -96,18 +97,25 @@ Trip port_read(SmPort *port, LineRequest request, double now)
         return (Trip){ start, asked_at + wait + crossbar->spec->latency };
     }
     const Ticks asked = clock_ticks_at(crossbar->clock, start);
-    const Ticks passed = calendar_book(&port->gpc->inwards, asked, (float)count * crossbar->read_ticks_per_sector);
+    const Ticks passed =
+        calendar_book(&port->gpc->inwards, asked, (float)count * crossbar->read_ticks_per_sector);
     const Ticks admitted = l2_admit_read(crossbar->l2, port->gpc->partition, request, passed);
     const Ticks found = l2_read(crossbar->l2, port->gpc->partition, request, admitted);
     const Ticks held_back = MAX(admitted - asked - crossbar->spec->backlog, 0);
-    const double window = (found - asked - held_back - crossbar->l2->spec->latency + crossbar->spec->merge_window) * crossbar->clock->cycles_per_tick;
+    const double window =
+        (found - asked - held_back - crossbar->l2->spec->latency + crossbar->spec->merge_window) *
+        crossbar->clock->cycles_per_tick;
     const Cycle done = back_at(crossbar, found);
     port->read_free += held_back * crossbar->clock->cycles_per_tick;
     /* A line has one entry, so a read of its other sectors meanwhile goes alone. */
-if (!is_open(read, request.line, asked_at) || !(request.sectors & ~read->sectors))
-*read = (PendingRead){ (uint32_t)request.line, (uint32_t)asked_at,
-                           (uint32_t)(done - crossbar->spec->latency), (uint16_t)CLAMP(window, 0, UINT16_MAX), request.sectors, 1 };
- crossbar->carried_bytes += count * SECTOR_BYTES;
+    if (!is_open(read, request.line, asked_at) || !(request.sectors & ~read->sectors))
+        *read = (PendingRead){ (uint32_t)request.line,
+                               (uint32_t)asked_at,
+                               (uint32_t)(done - crossbar->spec->latency),
+                               (uint16_t)CLAMP(window, 0, UINT16_MAX),
+                               request.sectors,
+                               1 };
+    crossbar->carried_bytes += count * SECTOR_BYTES;
     return (Trip){ start, done };
 }
 

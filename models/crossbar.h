@@ -10,8 +10,8 @@ enum { READS_IN_FLIGHT = 8192 };
 
 typedef struct {
     uint32_t line, asked_at, answered_at; /* the low bits of each */
-    uint16_t window; /* cycles for which it can be joined */
-uint8_t sectors, readers;
+    uint16_t window;                      /* cycles for which it can be joined */
+    uint8_t sectors, readers;
 } PendingRead;
 
 typedef struct {

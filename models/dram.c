@@ -8,7 +8,8 @@ enum { PAGE_OPEN_TICKS = 512 };
 Dram dram_for(const Gpu *gpu)
 {
     const DramSpec *spec = &gpu->dram;
-    const double ticks_per_ns = gpu->clock.l2_mhz / 1000, sector_ticks = SECTOR_BYTES * spec->channels * ticks_per_ns;
+    const double ticks_per_ns = gpu->clock.l2_mhz / 1000,
+                 sector_ticks = SECTOR_BYTES * spec->channels * ticks_per_ns;
     const double read_ticks = sector_ticks / spec->gigabytes_per_second;
     return (Dram){
         .channels = g_new0(Calendar, spec->channels),
@@ -45,7 +46,8 @@ static float activation(Dram *dram, uint64_t line, Ticks now)
 {
     const uint64_t page = line / dram->page_lines;
     OpenPage *open = &dram->open_pages[pick_evenly(page, OPEN_PAGES)];
-    if (open->page == (uint32_t)page && (uint32_t)(int64_t)now - open->opened_at + PAGE_OPEN_TICKS < 2 * PAGE_OPEN_TICKS)
+    if (open->page == (uint32_t)page &&
+        (uint32_t)(int64_t)now - open->opened_at + PAGE_OPEN_TICKS < 2 * PAGE_OPEN_TICKS)
         return 0;
     *open = (OpenPage){ (uint32_t)page, (uint32_t)(int64_t)now };
     return dram->activate_ticks;
@@ -63,7 +65,8 @@ Ticks dram_read(Dram *dram, uint64_t line, uint32_t sectors, Ticks now)
 {
     const uint32_t channel = channel_of(dram, line), count = sector_count(sectors);
     const Ticks start =
-        calendar_book(&dram->channels[channel], now, (float)count * dram->read_ticks_per_sector + activation(dram, line, now));
+        calendar_book(&dram->channels[channel], now,
+                      (float)count * dram->read_ticks_per_sector + activation(dram, line, now));
     dram->read_bytes += count * SECTOR_BYTES;
     return start + refresh_delay(dram, channel, start) + dram->latency;
 }

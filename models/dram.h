@@ -1,4 +1,5 @@
-/* DRAM: independent channels that queue their requests, take time to open a page, and pause now and then to refresh. */
+/* DRAM: independent channels that queue their requests, take time to open a page, and pause now and then to
+ * refresh. */
 #pragma once
 
 #include "models/calendar.h"
@@ -6,14 +7,14 @@
 enum { OPEN_PAGES = 16384 };
 
 typedef struct {
-uint32_t page, opened_at; /* the low bits of each */
+    uint32_t page, opened_at; /* the low bits of each */
 } OpenPage;
 
 typedef struct {
-Calendar *channels;
-OpenPage *open_pages;
-uint32_t page_lines;
-float activate_ticks;
+    Calendar *channels;
+    OpenPage *open_pages;
+    uint32_t page_lines;
+    float activate_ticks;
     uint32_t channel_count, burst_sectors;
     float read_ticks_per_sector, write_ticks_per_sector;
     Ticks latency, refresh, refresh_interval;

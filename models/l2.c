@@ -2,7 +2,14 @@
 
 #include "models/access.h"
 
-enum { VALID = 0x0f, DIRTY = 0xf0, DIRTY_SHIFT = 4, TAG_SHIFT = 8, HOME_LINES = 4096 / LINE_BYTES, LONGEST_FILL = 1 << 24 };
+enum {
+    VALID = 0x0f,
+    DIRTY = 0xf0,
+    DIRTY_SHIFT = 4,
+    TAG_SHIFT = 8,
+    HOME_LINES = 4096 / LINE_BYTES,
+    LONGEST_FILL = 1 << 24
+};
 
 L2 *l2_new(const Gpu *gpu)
 {
@@ -121,12 +128,12 @@ Ticks l2_admit_read(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
 {
     const uint32_t count = sector_count(request.sectors);
     l2->read_bytes += count * SECTOR_BYTES;
-return calendar_book(&l2->partitions[partition].reads, now, (float)count * l2->read_ticks_per_sector);
+    return calendar_book(&l2->partitions[partition].reads, now, (float)count * l2->read_ticks_per_sector);
 }
 
 Ticks l2_read(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
 {
-return fetch(l2, partition, request, now) + l2->spec->latency;
+    return fetch(l2, partition, request, now) + l2->spec->latency;
 }
 
 static Ticks book_write(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
@@ -136,7 +143,8 @@ static Ticks book_write(L2 *l2, uint32_t partition, LineRequest request, Ticks n
     return calendar_book(&l2->partitions[partition].writes, now, duration);
 }
 
-/* Makes room for one more dirty line by writing the oldest back, if the set has its share. It stays, clean. */
+/* Makes room for one more dirty line by writing the oldest back, if the set has its share. It stays, clean.
+ */
 static Ticks limit_dirty_lines(L2 *l2, L2Set *set, Ticks now)
 {
     uint32_t count = 0, oldest = 0;
@@ -161,8 +169,8 @@ Ticks l2_write(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
     }
     const Way way = claim(l2, home, request.line, now);
     const Ticks cleaned = *way.tag & DIRTY ? now : limit_dirty_lines(l2, set_of(l2, home, request.line), now);
-*way.tag |= request.sectors | (uint32_t)request.sectors << DIRTY_SHIFT;
-return MAX(way.ready, cleaned) + l2->spec->latency;
+    *way.tag |= request.sectors | (uint32_t)request.sectors << DIRTY_SHIFT;
+    return MAX(way.ready, cleaned) + l2->spec->latency;
 }
 
 Ticks l2_atomic(L2 *l2, uint32_t partition, LineRequest request, Ticks now)

@@ -79,7 +79,10 @@ LsuTimes lsu_shared(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now)
     }
     queue_push(&feeder->shared_queue, whole(through));
     const uint32_t travel = !job->is_remote ? 0 : gpu->cluster.latency * (job->kind == LSU_STORE ? 1 : 2);
-    return (LsuTimes){ whole(through), whole(through) - 1 + gpu->shared.latency + travel };
+    /* The latency is that of one word a lane; wider results take longer to write back. */
+    const uint32_t bytes = MAX(register_bytes(job), LINE_BYTES);
+    const uint32_t writing = job->kind == LSU_LOAD ? (bytes - LINE_BYTES) / gpu->lsu.load_bytes_per_cycle : 0;
+    return (LsuTimes){ whole(through), whole(through) - 1 + gpu->shared.latency + writing + travel };
 }
 
 LsuTimes lsu_shuffle(Lsu *lsu, LsuFeeder *feeder, Cycle now)
@@ -150,10 +153,11 @@ LsuTimes lsu_global(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now)
     if (job->kind == LSU_COPY && job->bypasses_l1) {
         shared_port_occupy(&lsu->shared, (double)(int64_t)now, MAX(footprint->line_count, written));
     } else if (job->kind != LSU_PREFETCH) {
-        const double read_out = pass_port(lsu, now, start, MAX(footprint->line_count, footprint->wavefronts) + written);
+        const double read_out =
+            pass_port(lsu, now, start, MAX(footprint->line_count, footprint->wavefronts) + written);
         through = MAX(through, read_out);
     }
-    
+
     queue_push(&feeder->global_queue, whole(through));
     done = MAX(done, whole(through) - 1) + lsu->gpu->l1.latency;
     return (LsuTimes){ whole(through), done + (job->kind == LSU_COPY ? lsu->gpu->l1.async_latency : 0) };

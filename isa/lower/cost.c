@@ -89,6 +89,8 @@ Cost cost_of(const Instr *instr, const Gpu *gpu)
 
 uint32_t latency_between(Cost writer, const Instr *reader, const Operand *operand, const Gpu *gpu)
 {
+    if (writer.pipe == PIPE_WGMMA) /* its wait_group covers it */
+        return 0;
     /* A guard is read at issue, several stages before an operand is. */
     const bool guards = operand == guard_of(reader) && !writer.is_counted && writer.timing.latency;
     return guards ? MAX(writer.timing.latency, gpu->pipes.predicate_latency) : writer.timing.latency;

@@ -80,13 +80,16 @@ static bool ends_stretch(const Instr *instr)
     return is_branch(instr) || opcode_of(instr) == OP_wgmma_wait;
 }
 
-/* A barrier would only stand waiting for the shared loads ahead of it, with the warp's other work behind it.
- */
-static uint32_t lead_over(const Node *loose, const Instr *ordered)
+/* mmas keep their order, so that the critical path counts the time that they take in their one pipe. */
+static void add_tensor_edges(Node *nodes, uint32_t count)
 {
-    return loose->cost.pipe == PIPE_SHARED && ordered->action == ACTION_barrier_sync
-               ? WARPGROUP_WARPS * loose->cost.timing.latency
-               : 0;
+    for (uint32_t i = 0, previous = count; i < count; i++) {
+        if (nodes[i].instr->action != ACTION_mma)
+            continue;
+        if (previous < count)
+            add_edge(nodes, previous, i, nodes[previous].cost.timing.interval);
+        previous = i;
+    }
 }
 
 /* Ordered instructions form a chain, so a loose one needs an edge only to the nearest conflict on each side.
@@ -116,7 +119,7 @@ static void add_order_edges(Node *nodes, uint32_t count, const bool *asynchronou
         if (before > 0)
             add_edge(nodes, chain[before - 1], i, 0);
         if (after < length)
-            add_edge(nodes, i, chain[after], lead_over(&nodes[i], nodes[chain[after]].instr));
+            add_edge(nodes, i, chain[after], 0);
     }
 }
 
@@ -129,5 +132,6 @@ GArray *dependences_of(const Kernel *kernel, const Block *block, const bool *asy
             nodes, &(Node){ instr, cost_of(instr, gpu), g_array_new(false, false, sizeof(Edge)), 0 }, 1);
     add_register_edges((Node *)(void *)nodes->data, nodes->len, register_count(kernel), gpu);
     add_order_edges((Node *)(void *)nodes->data, nodes->len, asynchronous);
+    add_tensor_edges((Node *)(void *)nodes->data, nodes->len);
     return nodes;
 }

@@ -1,7 +1,8 @@
 /* Passes over loops. A loop is the stretch of blocks from its header to the last that branches back to it. */
+#include "isa/exec/compute.h"
 #include "isa/lower/passes.h"
 
-enum { UNROLL_FACTOR = 4, LONGEST_UNROLLED_BODY = 32 };
+enum { UNROLL_FACTOR = 4, LONGEST_UNROLLED_BODY = 32, LONGEST_FLATTENED_LOOP = 512 };
 
 static GPtrArray *instrs_in_loop(const Kernel *kernel, const Block *header)
 {
@@ -141,9 +142,9 @@ void hoist_invariants(Kernel *kernel)
     }
 }
 
-static bool is_worth_unrolling(const Block *loop, const GPtrArray *steering)
+static bool can_unroll(const Block *loop, const GPtrArray *steering)
 {
-    bool worth = !loop->no_unroll && !loop->polls && loop->instrs->len <= LONGEST_UNROLLED_BODY;
+    bool worth = !loop->no_unroll && !loop->polls;
     FOR_EACH_POINTER (const Instr, instr, loop->instrs)
         worth &= order_of(instr) == ORDER_PURE || is_branch(instr) || opcode_of(instr) == OP_st ||
                  opcode_of(instr) == OP_ld;
@@ -208,6 +209,44 @@ static void unroll(Kernel *kernel, Block *loop, const GPtrArray *steering)
     loop->targets->pdata[1] = rest;
 }
 
+/* How often the loop runs, if constants settle that and it is at most `most`; otherwise 0. */
+static uint32_t count_trips(const Kernel *kernel, const Block *loop, const GPtrArray *steering, uint32_t most)
+{
+    const Block *entrance = only_entrance(kernel, loop);
+    g_autofree Operand *values = g_new0(Operand, register_count(kernel)); /* a width says that it is known */
+    if (!entrance)
+        return 0;
+    FOR_EACH_POINTER (const Instr, instr, entrance->instrs)
+        FOR_EACH_WRITE (result, instr)
+            values[result->reg] = opcode_of(instr) == OP_mov && !instr->src[0].reg && !is_guarded(instr)
+                                      ? (Operand){ instr->src[0].bits, .width = 1 }
+                                      : constant(0);
+    for (uint32_t trips = 1; trips <= most; trips++) {
+        FOR_EACH_POINTER (const Instr, instr, steering) {
+            uint64_t in[MAX_COMPUTE_SOURCES + 1] = { 0 };
+            for (uint32_t i = 0; i <= instr->src_count; i++) {
+                if (instr->src[i].reg && !values[instr->src[i].reg].width)
+                    return 0;
+                in[i] = values[instr->src[i].reg].bits + instr->src[i].bits + instr->src[i].negated;
+            }
+            if (!is_branch(instr))
+                values[instr->dst[0].reg] = (Operand){ compute(instr, in), .width = 1 };
+            else if (target_of(loop, !(in[0] & 1)) != loop)
+                return trips;
+        }
+    }
+    return 0;
+}
+
+static void flatten(Kernel *kernel, Block *loop, uint32_t trips)
+{
+    Block *body = repeated_body(kernel, loop, trips, NULL);
+    *guard_of(branch_of(body)) = constant(target_of(loop, 0) != loop);
+    g_ptr_array_set_size(loop->instrs, 0);
+    g_ptr_array_set_size(loop->targets, 0);
+    g_ptr_array_add(loop->targets, body);
+}
+
 void unroll_small_loops(Kernel *kernel)
 {
     for (uint32_t i = 0, count = kernel->blocks->len; i < count; i++) {
@@ -215,7 +254,13 @@ void unroll_small_loops(Kernel *kernel)
         if (block->loop_end != i + 1 || !branch_of(block) || opcode_of(branch_of(block)) != OP_bra)
             continue;
         g_autoptr(GPtrArray) steering = steering_instrs(kernel, block->instrs);
-        if (is_worth_unrolling(block, steering))
+        if (!can_unroll(block, steering))
+            continue;
+        const uint32_t trips =
+            count_trips(kernel, block, steering, LONGEST_FLATTENED_LOOP / block->instrs->len);
+        if (trips)
+            flatten(kernel, block, trips);
+        else if (block->instrs->len <= LONGEST_UNROLLED_BODY)
             unroll(kernel, block, steering);
     }
 }

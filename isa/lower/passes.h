@@ -43,7 +43,7 @@ void select_actions(Kernel *kernel);
 bool *find_varying(const Kernel *kernel);
 
 /* vectorize.c */
-void vectorize_shared_loads(Kernel *kernel);
+void vectorize_shared_accesses(Kernel *kernel);
 
 /* fuse.c: folds an instruction into its reader where one machine instruction does both. */
 void fuse_instructions(Kernel *kernel);
@@ -77,7 +77,10 @@ void schedule_blocks(Kernel *kernel, const Gpu *gpu, uint32_t registers);
  * outside the kernel reads, and gains those that the kernel reads. Returns a flag for each register. */
 bool *mark_needed(Kernel *kernel, uint32_t *read_spaces);
 
-/* control.c: an Operation for every issued instruction, in order, with its stall count and counters. */
+/* counters.c */
+void assign_counters(Kernel *kernel, const Gpu *gpu);
+
+/* control.c: an Operation for every issued instruction, in order, with its stall count. */
 GArray *make_operations(const Kernel *kernel, const Gpu *gpu);
 
 /* slots.c: renumbers the registers, so that no other pass can follow but the next. */

@@ -13,6 +13,7 @@ typedef struct {
     bool *held;         /* by register */
     uint32_t pipe_free[PIPE_COUNT];
     uint32_t now;
+    uint32_t next_mma; /* the node */
     int32_t spare_registers;
 } Listing;
 
@@ -49,6 +50,14 @@ static uint32_t start_of(const Listing *listing, uint32_t node)
     return MAX(operands, listing->pipe_free[listing->nodes[node].cost.pipe]);
 }
 
+/* A wait stops the whole warp, so it is not put ahead of mmas until its own chain is the longer. */
+static bool is_premature(const Listing *listing, uint32_t node)
+{
+    const Action action = listing->nodes[node].instr->action;
+    return (action == ACTION_barrier_sync || action == ACTION_async_wait) && listing->next_mma < node &&
+           listing->heights[node] < listing->heights[listing->next_mma];
+}
+
 /* The place in `ready`, which is sorted by node, of the next to schedule. */
 static uint32_t pick(const Listing *listing, const GArray *ready)
 {
@@ -56,14 +65,22 @@ static uint32_t pick(const Listing *listing, const GArray *ready)
     uint32_t best = 0;
     for (uint32_t i = 1; i < ready->len; i++) {
         const uint32_t start = start_of(listing, nodes[i]), best_start = start_of(listing, nodes[best]);
-        if (start > best_start ||
-            (start == best_start && listing->heights[nodes[i]] <= listing->heights[nodes[best]]))
-            continue;
-        if (register_growth(listing, listing->nodes[nodes[i]].instr, false) <=
-            MAX(listing->spare_registers, 0))
+        const bool is_better =
+            start < best_start ||
+            (start == best_start && listing->heights[nodes[i]] > listing->heights[nodes[best]]);
+        if (is_better && !is_premature(listing, nodes[i]) &&
+            register_growth(listing, listing->nodes[nodes[i]].instr, false) <=
+                MAX(listing->spare_registers, 0))
             best = i;
     }
     return best;
+}
+
+static uint32_t first_mma_from(const GArray *graph, uint32_t node)
+{
+    while (node < graph->len && g_array_index(graph, Node, node).instr->action != ACTION_mma)
+        node++;
+    return node;
 }
 
 static void make_ready(GArray *ready, uint32_t node)
@@ -94,6 +111,7 @@ static void schedule_block(Listing listing, Block *block, const GArray *graph)
     g_autofree uint32_t *earliest = listing.earliest = g_new0(uint32_t, graph->len + 1);
     g_autoptr(GArray) ready = g_array_new(false, false, sizeof(uint32_t));
     listing.block = block;
+    listing.next_mma = first_mma_from(graph, 0);
     listing.nodes = (Node *)(void *)graph->data;
     measure_heights(&listing, graph->len);
     for (uint32_t i = 0; i < graph->len; i++) {
@@ -109,6 +127,8 @@ static void schedule_block(Listing listing, Block *block, const GArray *graph)
         const uint32_t chosen = pick(&listing, ready), node = g_array_index(ready, uint32_t, chosen);
         g_array_remove_index(ready, chosen);
         place(&listing, node, ready);
+        if (node == listing.next_mma)
+            listing.next_mma = first_mma_from(graph, node + 1);
         block->instrs->pdata[done] = listing.nodes[node].instr;
     }
 }

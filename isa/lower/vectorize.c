@@ -1,8 +1,8 @@
-/* ptxas reads neighbouring words of shared memory with one wide load, where it can prove the address aligned.
+/* ptxas moves neighbouring words of shared memory in one wide access, where it can prove the address aligned.
  */
 #include "isa/lower/passes.h"
 
-enum { WORD_BYTES = 4, WIDEST_WORDS = 4, PLENTY_OF_ZEROS = 16 };
+enum { WORD_BYTES = 4, WIDEST_BYTES = 16, PLENTY_OF_ZEROS = 16 };
 
 static uint32_t zeros_of(const uint8_t *zeros, Operand operand)
 {
@@ -50,11 +50,19 @@ static uint8_t *find_low_zeros(const Kernel *kernel)
     return zeros;
 }
 
-static bool loads_one_word(const Instr *instr, const Facts *facts)
+/* The registers that a shared load fills or a store empties, if it could be part of a wider one; else null.
+ */
+static Operand *words_of(const Instr *instr, const Facts *facts)
 {
-    return instr && opcode_of(instr) == OP_ld && instr->form.space == SPACE_SHARED &&
-           access_bytes(instr) == WORD_BYTES && instr->dst_count == 1 && !is_guarded(instr) &&
-           !is_coherent(instr) && facts->of[instr->dst[0].reg].is_stable;
+    if (!instr || (opcode_of(instr) != OP_ld && opcode_of(instr) != OP_st) ||
+        instr->form.space != SPACE_SHARED || type_bytes(type_of(instr)) != WORD_BYTES || is_guarded(instr) ||
+        is_coherent(instr))
+        return NULL;
+    Operand *words = opcode_of(instr) == OP_ld ? instr->dst : instr->src + 1;
+    for (uint32_t i = 0; i < access_bytes(instr) / WORD_BYTES; i++)
+        if (opcode_of(instr) == OP_ld && !facts->of[words[i].reg].is_stable)
+            return NULL;
+    return words;
 }
 
 static bool writes(const Instr *instr, Reg reg)
@@ -65,53 +73,69 @@ static bool writes(const Instr *instr, Reg reg)
     return false;
 }
 
-/* Finds the loads, from `first` on, of the aligned run of `words` that the first one's word is in. */
-static bool find_run(const Block *block, uint32_t first, uint32_t words, const Facts *facts, uint32_t *places)
+/* Whether the accesses of a run that starts with `first` cannot be moved past this instruction. */
+static bool ends_run(const Instr *instr, const Instr *first)
 {
-    const Operand address = instr_at(block, first)->src[0];
-    const uint64_t start = address.bits & ~(uint64_t)(words * WORD_BYTES - 1);
-    uint32_t found = 0;
-    for (uint32_t i = first; i < block->instrs->len && found != low_bits(words); i++) {
-        const Instr *instr = instr_at(block, i);
-        if (instr && ((order_of(instr) == ORDER_ORDERED && instr->form.space != SPACE_GLOBAL) ||
-                      writes(instr, address.reg)))
-            break;
-        const uint64_t word = loads_one_word(instr, facts) && instr->src[0].reg == address.reg
-                                  ? (instr->src[0].bits - start) / WORD_BYTES
-                                  : words;
-        if (word < words && !(found >> word & 1)) {
-            found |= 1U << word;
-            places[word] = i;
-        }
-    }
-    return found == low_bits(words);
+    if (writes(instr, first->src[0].reg))
+        return true;
+    if (opcode_of(first) == OP_st) /* only neighbours are joined, since the values stored must last */
+        return opcode_of(instr) != OP_st || instr->src[0].reg != first->src[0].reg;
+    return order_of(instr) == ORDER_ORDERED && instr->form.space != SPACE_GLOBAL;
 }
 
-static void merge_run(Kernel *kernel, Block *block, uint32_t first, uint32_t words, const uint32_t *places)
+/* Finds the accesses, from `first` on and as wide as it, that make up the aligned `bytes` that it lies in. */
+static bool find_run(const Block *block, uint32_t first, uint32_t bytes, const Facts *facts, uint32_t *places)
+{
+    const Instr *model = instr_at(block, first);
+    const uint32_t width = access_bytes(model), parts = bytes / width;
+    const uint64_t start = model->src[0].bits & ~(uint64_t)(bytes - 1);
+    uint32_t found = 0;
+    for (uint32_t i = first; i < block->instrs->len && found != low_bits(parts); i++) {
+        const Instr *instr = instr_at(block, i);
+        if (instr && ends_run(instr, model))
+            break;
+        if (!words_of(instr, facts) || opcode_of(instr) != opcode_of(model) || access_bytes(instr) != width ||
+            instr->src[0].reg != model->src[0].reg)
+            continue;
+        const uint64_t part = (instr->src[0].bits - start) / width;
+        if (part < parts && !(found >> part & 1)) {
+            found |= 1U << part;
+            places[part] = i;
+        }
+    }
+    return found == low_bits(parts);
+}
+
+static void merge_run(Kernel *kernel, Block *block, uint32_t first, uint32_t bytes, const Facts *facts,
+                      const uint32_t *places)
 {
     const Instr *lowest = instr_at(block, places[0]);
-    Instr *wide = kernel_new_instr(kernel, lowest->form, words, 1, instr_at(block, first)->line);
+    const uint32_t words = bytes / WORD_BYTES, each = access_bytes(lowest) / WORD_BYTES;
+    const bool loads = opcode_of(lowest) == OP_ld;
+    Instr *wide = kernel_new_instr(kernel, lowest->form, loads ? words : 0, loads ? 1 : 1 + words,
+                                   instr_at(block, first)->line);
     wide->form.vector = (uint8_t)words;
     wide->src[0] = lowest->src[0];
-    for (uint32_t word = 0; word < words; word++) {
-        wide->dst[word] = instr_at(block, places[word])->dst[0];
-        block->instrs->pdata[places[word]] = NULL;
+    for (uint32_t part = 0; part < words / each; part++) {
+        memcpy((loads ? wide->dst : wide->src + 1) + part * each,
+               words_of(instr_at(block, places[part]), facts), each * sizeof(Operand));
+        block->instrs->pdata[places[part]] = NULL;
     }
     block->instrs->pdata[first] = wide;
 }
 
-void vectorize_shared_loads(Kernel *kernel)
+void vectorize_shared_accesses(Kernel *kernel)
 {
     g_auto(Facts) facts = facts_of(kernel);
     g_autofree uint8_t *zeros = find_low_zeros(kernel);
     FOR_EACH_POINTER (Block, block, kernel->blocks) {
         for (uint32_t i = 0; i < block->instrs->len; i++) {
-            uint32_t places[WIDEST_WORDS];
-            for (uint32_t words = WIDEST_WORDS; words > 1 && loads_one_word(instr_at(block, i), &facts);
-                 words /= 2)
-                if (zeros[instr_at(block, i)->src[0].reg] >= lowest_bit(words * WORD_BYTES) &&
-                    find_run(block, i, words, &facts, places))
-                    merge_run(kernel, block, i, words, places);
+            uint32_t places[WIDEST_BYTES / WORD_BYTES];
+            for (uint32_t bytes = WIDEST_BYTES;
+                 words_of(instr_at(block, i), &facts) && bytes > access_bytes(instr_at(block, i)); bytes /= 2)
+                if (zeros[instr_at(block, i)->src[0].reg] >= lowest_bit(bytes) &&
+                    find_run(block, i, bytes, &facts, places))
+                    merge_run(kernel, block, i, bytes, &facts, places);
         }
         while (g_ptr_array_remove(block->instrs, NULL))
             continue;
