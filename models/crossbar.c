@@ -119,17 +119,18 @@ Trip port_read(SmPort *port, LineRequest request, double now)
     return (Trip){ start, done };
 }
 
-static Trip send(SmPort *port, LineRequest request, double now,
-                 Ticks (*serve)(L2 *, uint32_t, LineRequest, Ticks))
+static Trip send(SmPort *port, LineRequest request, double now, Ticks (*serve)(L2 *, uint32_t, LineRequest, Ticks))
 {
     Crossbar *crossbar = port->crossbar;
-    const uint32_t count = sector_count(request.sectors) + request.partial;
+    const L2Spec *l2 = crossbar->l2->spec;
     const uint32_t flits = sector_count(request.sectors) + (request.partial != 0);
-    const double start =
-        take_port(&port->write_free, now, flits * crossbar->write_cycles_per_sector, crossbar->spec);
-    const Ticks passed = calendar_book(&port->gpc->outwards, clock_ticks_at(crossbar->clock, start),
-                                       (float)count * crossbar->write_ticks_per_sector);
-    const Cycle done = back_at(crossbar, serve(crossbar->l2, port->gpc->partition, request, passed));
+    const double start = take_port(&port->write_free, now, flits * crossbar->write_cycles_per_sector, crossbar->spec);
+    const Ticks asked = clock_ticks_at(crossbar->clock, start);
+    const Ticks passed = calendar_book(&port->gpc->outwards, asked, l2_write_cost(crossbar->l2, request) * crossbar->write_ticks_per_sector);
+    const Ticks served = serve(crossbar->l2, port->gpc->partition, request, passed);
+    const Ticks queued = serve == l2_write ? served - asked - l2->latency - l2->far_latency : passed - asked;
+    const Cycle done = back_at(crossbar, served);
+    port->write_free += MAX(queued - crossbar->spec->backlog, 0) * crossbar->clock->cycles_per_tick;
     crossbar->carried_bytes += sector_count(request.sectors) * SECTOR_BYTES;
     crossbar->last_write_done = MAX(crossbar->last_write_done, done);
     return (Trip){ port->write_free, done };

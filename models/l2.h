@@ -39,6 +39,9 @@ typedef struct {
     uint8_t repeats; /* an atomic: most operations on any one address */
 } LineRequest;
 
+/* In whole sectors. */
+float l2_write_cost(const L2 *l2, LineRequest request);
+
 /* When a read's turn comes; l2_read is called with that time. */
 Ticks l2_admit_read(L2 *l2, uint32_t partition, LineRequest request, Ticks now);
 

@@ -250,8 +250,8 @@ static inline Warp *start_issue(Sm *sm, SubCore *core, Cycle now)
     core->pipe_blocked[operation->pipe] += MAX(operation->interval, 1U) - 1;
     core->pipe_taken_at[operation->pipe] = now;
     scheduler->pipe_free[operation->pipe] = now + operation->interval;
-    scheduler->free_at = read_ports_book(
-        &core->ports, now, scheduler->last == scheduler->pick ? operation->fresh_reads : operation->reads);
+    const uint32_t reads = scheduler->last == scheduler->pick ? operation->fresh_reads : operation->reads;
+scheduler->free_at = read_ports_book(&core->ports, now, reads, now < core->tensor_free);
     scheduler->last = scheduler->pick;
     core->issued_at = warp->issued_at = now;
     warp->stalled = operation->stall - 1;
