@@ -67,7 +67,7 @@ void perform_cluster_arrive(Sm *sm, Warp *warp, const Operation *operation, cons
     (void)operation;
     Cluster *cluster = warp->block->cluster;
     const Cycle fenced = fence_done_at(sm, warp, request->scope, now);
-    warp_delay(warp, fenced, STALL_fence);
+    warp_delay(warp, fenced, STALL_device_fence);
     warp->cluster_phase = cluster->phase + 1;
     barrier_arrive(&cluster->barrier, fenced, 0);
     try_release_cluster(cluster, sm->chip->gpu);

@@ -105,7 +105,8 @@ struct Resident {
     BlockState *state;
     Warp *warps;
     uint32_t slot, live_warps;
-    RegisterPool pool;
+    Cycle ends_at; /* it keeps its place until L2 has taken its stores */
+RegisterPool pool;
     uint32_t register_waiters, cluster_waiters;
     BlockMbarrier *mbarriers; /* an open hash table */
     uint32_t mbarrier_count, mbarrier_capacity;
