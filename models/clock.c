@@ -1,6 +1,6 @@
 #include "models/clock.h"
 
-/* However large the load, the model does not let the clock fall below this share of tensor_mhz. */
+/* However large the load, the model does not let the clock fall by more than this share of tensor_mhz. */
 static const double deepest_droop = 0.5;
 
 static void set_frequency(Clock *clock, double mhz)
@@ -11,7 +11,7 @@ static void set_frequency(Clock *clock, double mhz)
 
 Clock clock_at_rest(const Gpu *gpu)
 {
-    Clock clock = { .gpu = gpu };
+    Clock clock = { .gpu = gpu, .fastest_gain = 1 };
     set_frequency(&clock, gpu->clock.sm_mhz);
     return clock;
 }
@@ -29,12 +29,17 @@ void clock_advance(Clock *clock, Cycle cycle, Activity activity)
     clock->load +=
         (per_sm / gpu->chip.sms / cycles - clock->load) * microseconds / (microseconds + spec->response_us);
     clock->ticks += cycles * clock->ticks_per_cycle;
+    clock->fastest_cycles += cycles * clock->fastest_gain;
     clock->cycle = cycle;
     if (activity.tensor_load > 0 && cycle >= clock->tensor_mode_until)
         clock->ticks += spec->tensor_entry_us * spec->l2_mhz;
     if (activity.tensor_load > 0)
         clock->tensor_mode_until = cycle + spec->tensor_hold;
-    const double drooped = spec->tensor_mhz - spec->droop_mhz * MAX(clock->load - spec->droop_onset, 0);
-    set_frequency(clock, cycle < clock->tensor_mode_until ? MAX(drooped, deepest_droop * spec->tensor_mhz)
-                                                          : spec->sm_mhz);
+    const bool in_tensor_mode = cycle < clock->tensor_mode_until;
+    const double droop = in_tensor_mode ? CLAMP(spec->droop_mhz * (clock->load - spec->droop_onset), 0,
+                                                deepest_droop * spec->tensor_mhz)
+                                        : 0;
+    const double mhz = in_tensor_mode ? spec->tensor_mhz - droop : spec->sm_mhz;
+    set_frequency(clock, mhz);
+    clock->fastest_gain = 1 + spec->droop_spread * droop / mhz;
 }

@@ -10,6 +10,8 @@ typedef struct {
     Ticks ticks;
     double ticks_per_cycle, cycles_per_tick;
     double load;
+    double fastest_cycles,
+        fastest_gain; /* of the fastest GPC: its count so far, and its cycles in one of the others' */
     Cycle tensor_mode_until;
 } Clock;
 
@@ -38,4 +40,9 @@ static inline double clock_cycle_at(const Clock *clock, Ticks ticks)
 static inline double clock_microseconds_at(const Clock *clock, Cycle cycle)
 {
     return clock_ticks_at(clock, (double)cycle) / clock->gpu->clock.l2_mhz;
+}
+
+static inline double clock_fastest_count_at(const Clock *clock, Cycle cycle)
+{
+    return clock->fastest_cycles + ((double)cycle - (double)clock->cycle) * clock->fastest_gain;
 }

@@ -55,11 +55,31 @@ void port_warm_host(const SmPort *port, uint64_t line)
     l2_warm_host(port->crossbar->l2, port->gpc->partition, line);
 }
 
-static double take_port(double *free_at, double now, double duration, const CrossbarSpec *spec)
+SmPort port_for(Crossbar *crossbar, uint32_t gpc)
 {
-    const double start = MAX(now, *free_at);
-    *free_at = start + MAX(duration, spec->request_interval);
+    const uint32_t credits = crossbar->spec->credits;
+    return (SmPort){
+        crossbar, &crossbar->gpcs[gpc], { queue_of_depth(credits), 0 }, { queue_of_depth(credits), 0 }
+    };
+}
+
+void port_clear(SmPort *port)
+{
+    queue_clear(&port->reads.credits);
+    queue_clear(&port->writes.credits);
+}
+
+static double take_lane(PortLane *lane, double now, double duration, const CrossbarSpec *spec)
+{
+    const double credited = (double)(int64_t)queue_has_room_at(&lane->credits);
+    const double start = MAX(MAX(now, credited), lane->free_at);
+    lane->free_at = start + MAX(duration, spec->request_interval);
     return start;
+}
+
+static void return_credit(PortLane *lane, const Crossbar *crossbar, Ticks at)
+{
+    queue_push(&lane->credits, (Cycle)(int64_t)MAX(clock_cycle_at(crossbar->clock, at), 0));
 }
 
 static Cycle back_at(const Crossbar *crossbar, Ticks leaves_gpc_port)
@@ -88,10 +108,11 @@ Trip port_read(SmPort *port, LineRequest request, double now)
     Crossbar *crossbar = port->crossbar;
     const uint32_t count = sector_count(request.sectors);
     const double start =
-        take_port(&port->read_free, now, count * crossbar->read_cycles_per_sector, crossbar->spec);
+        take_lane(&port->reads, now, count * crossbar->read_cycles_per_sector, crossbar->spec);
     const Cycle asked_at = (Cycle)(int64_t)start;
     PendingRead *read = pending_read(port, request.line);
-    const uint32_t wait = wait_if_joined(read, request, asked_at, crossbar->spec->merged_readers);
+    const uint32_t wait =
+        request.is_multicast ? 0 : wait_if_joined(read, request, asked_at, crossbar->spec->merged_readers);
     if (wait) {
         read->readers++;
         return (Trip){ start, asked_at + wait + crossbar->spec->latency };
@@ -101,12 +122,11 @@ Trip port_read(SmPort *port, LineRequest request, double now)
         calendar_book(&port->gpc->inwards, asked, (float)count * crossbar->read_ticks_per_sector);
     const Ticks admitted = l2_admit_read(crossbar->l2, port->gpc->partition, request, passed);
     const Ticks found = l2_read(crossbar->l2, port->gpc->partition, request, admitted);
-    const Ticks held_back = MAX(admitted - asked - crossbar->spec->backlog, 0);
-    const double window =
-        (found - asked - held_back - crossbar->l2->spec->latency + crossbar->spec->merge_window) *
-        crossbar->clock->cycles_per_tick;
+    const Ticks filling = found - admitted - crossbar->l2->spec->latency;
+    const double window = (filling + MIN(found - asked - filling, crossbar->spec->merge_window)) *
+                          crossbar->clock->cycles_per_tick;
     const Cycle done = back_at(crossbar, found);
-    port->read_free += held_back * crossbar->clock->cycles_per_tick;
+    return_credit(&port->reads, crossbar, admitted);
     /* A line has one entry, so a read of its other sectors meanwhile goes alone. */
     if (!is_open(read, request.line, asked_at) || !(request.sectors & ~read->sectors))
         *read = (PendingRead){ (uint32_t)request.line,
@@ -119,21 +139,24 @@ Trip port_read(SmPort *port, LineRequest request, double now)
     return (Trip){ start, done };
 }
 
-static Trip send(SmPort *port, LineRequest request, double now, Ticks (*serve)(L2 *, uint32_t, LineRequest, Ticks))
+static Trip send(SmPort *port, LineRequest request, double now,
+                 Ticks (*serve)(L2 *, uint32_t, LineRequest, Ticks))
 {
     Crossbar *crossbar = port->crossbar;
     const L2Spec *l2 = crossbar->l2->spec;
     const uint32_t flits = sector_count(request.sectors) + (request.partial != 0);
-    const double start = take_port(&port->write_free, now, flits * crossbar->write_cycles_per_sector, crossbar->spec);
+    const double start =
+        take_lane(&port->writes, now, flits * crossbar->write_cycles_per_sector, crossbar->spec);
     const Ticks asked = clock_ticks_at(crossbar->clock, start);
-    const Ticks passed = calendar_book(&port->gpc->outwards, asked, l2_write_cost(crossbar->l2, request) * crossbar->write_ticks_per_sector);
+    const Ticks passed = calendar_book(
+        &port->gpc->outwards, asked, l2_write_cost(crossbar->l2, request) * crossbar->write_ticks_per_sector);
     const Ticks served = serve(crossbar->l2, port->gpc->partition, request, passed);
-    const Ticks queued = serve == l2_write ? served - asked - l2->latency - l2->far_latency : passed - asked;
+
     const Cycle done = back_at(crossbar, served);
-    port->write_free += MAX(queued - crossbar->spec->backlog, 0) * crossbar->clock->cycles_per_tick;
+    return_credit(&port->writes, crossbar, served - l2->latency - l2->far_latency);
     crossbar->carried_bytes += sector_count(request.sectors) * SECTOR_BYTES;
     crossbar->last_write_done = MAX(crossbar->last_write_done, done);
-    return (Trip){ port->write_free, done };
+    return (Trip){ port->writes.free_at, done };
 }
 
 Trip port_write(SmPort *port, LineRequest request, double now)

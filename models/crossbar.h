@@ -5,6 +5,7 @@
 
 #include "models/clock.h"
 #include "models/l2.h"
+#include "models/queue.h"
 
 enum { READS_IN_FLIGHT = 8192 };
 
@@ -38,11 +39,20 @@ void crossbar_free(Crossbar *crossbar);
 uint32_t gpc_first_sm(const Gpu *gpu, uint32_t gpc);
 uint32_t gpc_of_sm(const Gpu *gpu, uint32_t sm);
 
+/* A request takes a credit, which comes back when L2 admits it. That shares a busy port out evenly. */
+typedef struct {
+    Queue credits;
+    double free_at; /* cycles */
+} PortLane;
+
 typedef struct {
     Crossbar *crossbar;
     GpcPort *gpc;
-    double read_free, write_free; /* cycles */
+    PortLane reads, writes;
 } SmPort;
+
+SmPort port_for(Crossbar *crossbar, uint32_t gpc);
+void port_clear(SmPort *port);
 
 typedef struct {
     double sent; /* when the request had left the SM */

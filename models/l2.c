@@ -138,13 +138,12 @@ Ticks l2_read(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
 
 float l2_write_cost(const L2 *l2, LineRequest request)
 {
-return (float)(sector_count(request.sectors) + request.partial * (l2->spec->partial_write_cost - 1));
+    return (float)(sector_count(request.sectors) + request.partial * (l2->spec->partial_write_cost - 1));
 }
 
 static Ticks book_write(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
 {
-    const float duration =
-        l2_write_cost(l2, request) * l2->write_ticks_per_sector;
+    const float duration = l2_write_cost(l2, request) * l2->write_ticks_per_sector;
     return calendar_book(&l2->partitions[partition].writes, now, duration);
 }
 

@@ -27,6 +27,7 @@ Lsu lsu_for(const Gpu *gpu, Coalescer *coalescer, SmPort port, uint32_t shared_b
 
 void lsu_clear(Lsu *lsu)
 {
+    port_clear(&lsu->port);
     l1_clear(&lsu->l1);
     queue_clear(&lsu->misses);
 }
@@ -138,14 +139,15 @@ LsuTimes lsu_global(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now)
     /* ptxas turns an atomic that all lanes make on one address into a single one. */
     const uint8_t repeats = footprint->distinct == 1 ? 1 : footprint->repeats;
     Cycle done = 0;
-    lsu->tags_free = MAX(lsu->tags_free, start);
+    /* It reaches the tags through the same pipe as the shared-memory accesses ahead of it. */
+    lsu->tags_free = MAX(lsu->tags_free, MAX(start, lsu->shared.free_at));
     for (uint32_t i = 0; job->kind == LSU_COPY && i < footprint->line_count; i++)
         port_warm_host(&lsu->port, first_line + (uint64_t)footprint->lines[i].line);
     for (const LineUse *use = footprint->lines; use < footprint->lines + footprint->line_count; use++) {
         const Cycle served =
             serve_line(lsu, job,
                        (LineRequest){ first_line + (uint64_t)use->line, use->sectors, use->sectors,
-                                      job->kind == LSU_ATOMIC ? 0 : use->partial, repeats });
+                                      job->kind == LSU_ATOMIC ? 0 : use->partial, repeats, false });
         done = MAX(done, served);
         lsu->tags_free += 1;
     }

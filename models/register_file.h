@@ -24,10 +24,11 @@ static inline ReadPorts read_ports_for(const Gpu *gpu)
     return (ReadPorts){ (uint64_t)gpu->registers.banks * gpu->registers.ports, 0 };
 }
 
-/* Books an instruction's reads, and returns the first cycle at which the next can issue. A running wgmma reads an
- * accumulator every cycle, which is half of what two banks can give. */
-static inline Cycle read_ports_book(ReadPorts *ports, Cycle now, uint32_t reads, bool wgmma_runs) {
-ports->booked = MAX(ports->booked, now * ports->per_cycle) + (reads << wgmma_runs);
+/* Books an instruction's reads, and returns the first cycle at which the next can issue. A running wgmma
+ * reads an accumulator every cycle, which is half of what two banks can give. */
+static inline Cycle read_ports_book(ReadPorts *ports, Cycle now, uint32_t reads, bool wgmma_runs)
+{
+    ports->booked = MAX(ports->booked, now * ports->per_cycle) + (reads << wgmma_runs);
     if (ports->booked <= (now + READ_WINDOW_CYCLES) * ports->per_cycle)
         return now + 1;
     return divide_up(ports->booked, ports->per_cycle) - READ_WINDOW_CYCLES + 1;

@@ -48,8 +48,12 @@ static Trip make_request(Tma *tma, const BulkCopy *copy, uint64_t address, uint3
 {
     const uint32_t first = address % LINE_BYTES, end = first + bytes,
                    sectors = sectors_spanning(first, end - 1);
-    LineRequest request = { address / LINE_BYTES, (uint8_t)sectors,
-                            (uint8_t)widen_sectors(sectors, copy->promotion_bytes), 0, 1 };
+    LineRequest request = { address / LINE_BYTES,
+                            (uint8_t)sectors,
+                            (uint8_t)widen_sectors(sectors, copy->promotion_bytes),
+                            0,
+                            1,
+                            (copy->receivers & (copy->receivers - 1)) != 0 };
     const double room = (double)(int64_t)queue_has_room_at(&tma->in_flight), now = MAX(tma->now, room);
     if (copy->kind == BULK_LOAD || copy->kind == BULK_PREFETCH) {
         const Trip trip = port_read(tma->port, request, now);

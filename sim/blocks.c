@@ -112,7 +112,7 @@ void warp_exit(Warp *warp, Cycle now)
     scheduler_choose(&core->scheduler);
     warp->operation = NULL;
     block->ends_at = MAX(block->ends_at, MAX(now + 1, warp->stores_done));
-block->live_warps--;
+    block->live_warps--;
     block->cluster->live_warps--;
     release_barriers_after_exit(block, warp, now);
     if (block->live_warps == 0)

@@ -103,5 +103,6 @@ Cycle fence_done_at(const Sm *sm, const Warp *warp, FenceScope scope, Cycle now)
 void perform_fence(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
 {
     (void)operation;
-    warp_delay(warp, fence_done_at(sm, warp, request->scope, now), request->scope == FENCE_DEVICE ? STALL_device_fence : STALL_block_fence);
+    warp_delay(warp, fence_done_at(sm, warp, request->scope, now),
+               request->scope == FENCE_DEVICE ? STALL_device_fence : STALL_block_fence);
 }

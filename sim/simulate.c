@@ -35,11 +35,15 @@ static bool report_halt(const Machine *machine, Result *result, GError **error)
 }
 
 /* Nsight Compute's count is that of the fastest GPC, which is any that never slowed for its tensor cores. */
-static void add_time(Run *run, ChipTotals totals, Cycle start, double start_us)
+static void add_time(Run *run, ChipTotals totals, const Clock *before)
 {
+    const Cycle start = before->cycle + 1, end = start + totals.cycles;
     const Gpu *gpu = run->gpu;
-    const double running_us = clock_microseconds_at(run->crossbar->clock, start + totals.cycles) - start_us;
-    const double running = totals.clock_was_split ? running_us * gpu->clock.sm_mhz : (double)totals.cycles;
+    const double running_us =
+        clock_microseconds_at(run->crossbar->clock, end) - clock_microseconds_at(before, start);
+    const double running = totals.clock_was_split ? running_us * gpu->clock.sm_mhz
+                                                  : clock_fastest_count_at(run->crossbar->clock, end) -
+                                                        clock_fastest_count_at(before, start);
     run->result->time_us += running_us + gpu->launch.overhead_us;
     run->result->cycles += (uint64_t)llround(running + gpu->launch.overhead_us * gpu->clock.sm_mhz);
 }
@@ -92,10 +96,9 @@ static bool run_launch(Run *run, const Launch *launch, const Program *program, G
     if (run->options->observer)
         chip->observers[chip->observer_count++] = *run->options->observer;
 
-    const Cycle start = run->crossbar->clock->cycle + 1;
-    const double start_us = clock_microseconds_at(run->crossbar->clock, start);
+    const Clock before = *run->crossbar->clock;
     const ChipTotals totals = chip_run(chip, run->options, run->result);
-    add_time(run, totals, start, start_us);
+    add_time(run, totals, &before);
     add_work(run, launch, program, tally);
     run->sm_active_cycles += totals.sm_active_cycles;
     run->result->shared_wavefronts += totals.shared_wavefronts;
@@ -103,7 +106,7 @@ static bool run_launch(Run *run, const Launch *launch, const Program *program, G
         run->longest = totals.cycles;
         describe_kernel(run->result, gpu, program, occupancy);
     }
-    clock_advance(run->crossbar->clock, start + totals.cycles, (Activity){ 0 });
+    clock_advance(run->crossbar->clock, before.cycle + 1 + totals.cycles, (Activity){ 0 });
     return report_halt(machine, run->result, error);
 }
 

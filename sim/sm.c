@@ -51,7 +51,7 @@ void sm_init(Sm *sm, Chip *chip, uint32_t id)
 {
     const Gpu *gpu = chip->gpu;
     const Program *program = chip->program;
-    const SmPort port = { chip->crossbar, &chip->crossbar->gpcs[gpc_of_sm(gpu, id)], 0, 0 };
+    const SmPort port = port_for(chip->crossbar, gpc_of_sm(gpu, id));
     *sm = (Sm){
         chip,
         id,
@@ -251,7 +251,7 @@ static inline Warp *start_issue(Sm *sm, SubCore *core, Cycle now)
     core->pipe_taken_at[operation->pipe] = now;
     scheduler->pipe_free[operation->pipe] = now + operation->interval;
     const uint32_t reads = scheduler->last == scheduler->pick ? operation->fresh_reads : operation->reads;
-scheduler->free_at = read_ports_book(&core->ports, now, reads, now < core->tensor_free);
+    scheduler->free_at = read_ports_book(&core->ports, now, reads, now < core->tensor_free);
     scheduler->last = scheduler->pick;
     core->issued_at = warp->issued_at = now;
     warp->stalled = operation->stall - 1;

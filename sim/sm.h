@@ -106,7 +106,7 @@ struct Resident {
     Warp *warps;
     uint32_t slot, live_warps;
     Cycle ends_at; /* it keeps its place until L2 has taken its stores */
-RegisterPool pool;
+    RegisterPool pool;
     uint32_t register_waiters, cluster_waiters;
     BlockMbarrier *mbarriers; /* an open hash table */
     uint32_t mbarrier_count, mbarrier_capacity;
