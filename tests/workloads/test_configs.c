@@ -34,10 +34,10 @@ static void test_a_specialized_gemm_has_the_launch_worked_out_by_hand(void)
     g_assert_cmpuint(launch->grid.x, ==, (4096 / 128) * (4096 / 256));
     g_assert_cmpuint(launch->block.x, ==, 3 * 128);
     g_assert_cmpuint(launch->dynamic_shared_bytes, ==, 4 * ((128 + 256) * 64 * 2 + 2 * 8));
-    g_assert_cmpuint(launch->registers, ==, (24 + 2 * 240) / 3);
+    g_assert_cmpuint(launch->registers, ==, (40 + 2 * 232) / 3);
     g_assert_cmpuint(launch->flops, ==, UINT64_C(2) << 36);
-    assert_contains(launch->ptx, "setmaxnreg.dec.sync.aligned.u32 24;");
-    assert_contains(launch->ptx, "setmaxnreg.inc.sync.aligned.u32 240;");
+    assert_contains(launch->ptx, "setmaxnreg.dec.sync.aligned.u32 40;");
+    assert_contains(launch->ptx, "setmaxnreg.inc.sync.aligned.u32 232;");
 }
 
 static void test_grids_cover_ragged_problems_and_persistent_ones_fill_the_gpu(void)
@@ -65,8 +65,8 @@ static void test_a_refusal_gives_the_line_the_cause_and_the_remedy(void)
     static const char *const cases[][3] = {
         { GEMM ", stages = 5", "config.ini:5: 5 stages of 48 KiB need 240 KiB",
           "nearest that fits is stages = 4" },
-        { GEMM ", tile = 256x256x64", "puts 128 accumulators in each thread", "fits is tile = 192x256x64" },
-        { GEMM ", schedule = pingpong, tile = 128x256x64", "256 accumulators", "fits is tile = 128x208x64" },
+        { GEMM ", tile = 256x256x64", "puts 128 accumulators in each thread", "fits is tile = 192x240x64" },
+        { GEMM ", schedule = pingpong, tile = 128x256x64", "256 accumulators", "fits is tile = 128x192x64" },
         { GEMM ", producer_registers = 40, consumer_registers = 240",
           "need 66560, and the block's pool has 64512", "fits is consumer_registers = 232" },
         { GEMM ", consumer_registers = 128", "has 128 in all", "fits is tile = 128x192x64" },

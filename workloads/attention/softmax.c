@@ -47,7 +47,7 @@ void softmax_start(Ptx *p, const Attention *a)
 void softmax_mask(Ptx *p, const Attention *a)
 {
     ptx_comment(p, "Mask");
-
+    ptx_divide(p, "$quad", "$in_quad", "$lane", 4);
     ptx(p, "mad.lo.u32 $t0, $in_quad, 2, $key");
     ptx(p, "add.u32 $t1, $out_row, $quad");
     for (uint32_t row = 0; row < ROWS; row++) {

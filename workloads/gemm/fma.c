@@ -1,21 +1,10 @@
-/* The FMA pipe, with the results laid out over a warp as those of an mma are. */
+/* The FMA pipe, with each thread owning the same elements as it would of an mma's result. */
 #include "workloads/gemm/parts.h"
 
 enum { STEP_K = 4 };
 
-/* Shared memory serves a 16-byte load in two passes rather than four if lanes i and i ^ 1, or i and i ^ 2,
- * ask for the same. Swapping bits 1 and 2 of the lane's number makes the first hold for A and the second for
- * B. */
-static void regroup_quads(Ptx *p)
-{
-    ptx(p, "bfe.u32 $t0, $in_quad, 1, 1");
-    ptx(p, "bfi.b32 $in_quad, $quad, $in_quad, 1, 1");
-    ptx(p, "bfi.b32 $quad, $t0, $quad, 0, 1");
-}
-
 void fma_start(Ptx *p, const Gemm *g)
 {
-    regroup_quads(p);
     ptx(p, "mov.u32 $t1, 0");
     ptx(p, "add.u32 $t0, $warp_row, $quad");
     tile_locate(p, &g->operands[OPERAND_A].tile, "$a_lane", "$t0", "$t1");

@@ -10,7 +10,7 @@ void multiplier_start(Ptx *p, const Gemm *g)
     ptx(p, "mul.lo.u32 $unit_row, $t0, %u", g->keys.tile_m / g->units_m);
     ptx(p, "mad.lo.u32 $warp_row, $in_unit, %u, $unit_row", BLOCK_ROWS);
     ptx(p, "mul.lo.u32 $warp_column, $t1, %u", g->keys.tile_n / g->units_n);
-
+    ptx_divide(p, "$quad", "$in_quad", "$lane", 4);
     if (by_groups)
         wgmma_start(p, g);
     if (g->keys.math == MATH_FMA)

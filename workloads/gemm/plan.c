@@ -222,12 +222,13 @@ static bool plan_registers(Gemm *g, const IniSection *section, GError **error)
                    block_math_registers(block));
 }
 
-/* A cluster lies within one GPC. GPCs have an even number of SMs, but how many differs from chip to chip. */
+/* A cluster lies within one GPC. Pairs fill any; larger ones can count on the smallest GPC's share only. */
 static uint32_t resident_workers(const Gemm *g)
 {
     const ChipSpec *chip = &g->gpu->chip;
-    const uint32_t size = g->block.cluster_blocks, stranded = chip->gpcs * (MAX(size, 2) - 2);
-    return MAX((chip->sms - MIN(stranded, chip->sms)) / size * g->block.blocks_per_sm, 1);
+    const uint32_t size = g->block.cluster_blocks, per_sm = g->block.blocks_per_sm;
+    return MAX(size <= 2 ? chip->sms * per_sm / size : chip->sms / chip->gpcs * per_sm / size * chip->gpcs,
+               1);
 }
 
 static bool plan_exactly(Gemm *g, const GemmKeys *keys, const IniSection *section, const Gpu *gpu,

@@ -51,5 +51,6 @@ uint32_t gemm_math_registers(const Gemm *g)
 
 uint32_t gemm_producer_registers(const Gemm *g)
 {
-    return LEAST_PRODUCER_REGISTERS + copy_addresses(g) + chunks_held(g);
+    enum { LOOP_REGISTERS = 36 };
+    return LOOP_REGISTERS + copy_addresses(g) + chunks_held(g);
 }

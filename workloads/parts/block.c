@@ -112,7 +112,7 @@ void block_start(Ptx *p, const Block *block)
     ptx(p, "mov.u32 $thread, $tid.x");
     ptx_divide(p, "$warp", "$lane", "$thread", WARP_SIZE);
     ptx(p, "shfl.sync.idx.b32 $warp, $warp, 0, 31, 0xffffffff");
-    ptx_divide(p, "$quad", "$in_quad", "$lane", 4);
+
     ptx(p, "sub.u32 $math_warp, $warp, %u", block->producer_warps);
     ptx(p, "setp.eq.u32 $is_first_thread, $thread, 0");
 }

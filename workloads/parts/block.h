@@ -52,8 +52,7 @@ uint32_t block_math_registers(const Block *block);
 /* Null unless spills are expected. */
 char *block_spill_warning(const Block *block);
 
-/* Sets $smem, $thread, $lane, $warp, $math_warp, $is_first_thread, and $quad and $in_quad to $lane / 4 and
- * % 4. */
+/* Sets $smem, $thread, $lane, $warp, $math_warp and $is_first_thread. */
 void block_start(Ptx *p, const Block *block);
 
 /* Makes freshly initialized mbarriers known to the block and its cluster. */

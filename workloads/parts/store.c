@@ -47,14 +47,12 @@ static void locate_buffers(Ptx *p, const Store *store)
     const Tile piece = piece_tile(store);
     ptx(p, "mad.lo.u32 $pieces_at, $math_warp, %u, $smem", store->buffers * tile_bytes(&piece));
     ptx(p, "add.u32 $pieces_at, $pieces_at, %u", store->offset);
-    if (uses_stmatrix(store)) {
+    if (uses_stmatrix(store))
         ptx_divide(p, "$t1", "$t0", "$lane", BLOCK_ROWS);
-        ptx(p, "mul.lo.u32 $t1, $t1, %u", CHUNK_BYTES);
-        tile_locate(p, &piece, "$put_at", "$t0", "$t1");
-    } else {
-        ptx(p, "mul.lo.u32 $t1, $in_quad, %u", block_row_bytes(store) / 4);
-        tile_locate(p, &piece, "$put_at", "$quad", "$t1");
-    }
+    else
+        ptx_divide(p, "$t0", "$t1", "$lane", 4);
+    ptx(p, "mul.lo.u32 $t1, $t1, %u", uses_stmatrix(store) ? CHUNK_BYTES : block_row_bytes(store) / 4);
+    tile_locate(p, &piece, "$put_at", "$t0", "$t1");
     ptx(p, "add.u32 $put_at, $put_at, $pieces_at");
 }
 

@@ -5,7 +5,7 @@
 #include "workloads/parts/kernel.h"
 
 /* A warp holds its results as blocks of 16 x 8, in $acc0 and up, row of blocks after row of blocks. Of each,
- * the lane with $quad g and $in_quad t has columns 2t and 2t + 1 of row g, then those of row g + 8. */
+ * lane 4g + t has columns 2t and 2t + 1 of row g, then those of row g + 8. */
 enum { BLOCK_ROWS = 16, BLOCK_COLUMNS = 8, BLOCK_REGISTERS = 4, WGMMA_ROWS = WARPGROUP_WARPS * BLOCK_ROWS };
 
 typedef struct {
