@@ -135,10 +135,11 @@ void machine_place_cluster(const Machine *machine, uint64_t index, BlockState *b
         round_up(machine->program->shared_bytes, machine->gpu->shared.allocation_unit);
     for (uint32_t rank = 0; rank < dim3_volume(size); rank++) {
         const Dim3 within = unflatten(rank, size);
-        blocks[rank] = (BlockState){ { cluster.x * size.x + within.x, cluster.y * size.y + within.y,
-                                       cluster.z * size.z + within.z },
-                                     rank,
-                                     .shared = { 0, shared_bytes },
-                                     .cluster = blocks };
+        blocks[rank] =
+            (BlockState){ { cluster.x * size.x + within.x, cluster.y * size.y + within.y,
+                            cluster.z * size.z + within.z },
+                          rank,
+                          .shared = { 0, shared_bytes, .zeroed = machine->gpu->shared.reserved_bytes },
+                          .cluster = blocks };
     }
 }

@@ -38,6 +38,10 @@ static bool starts_known(const Region *region)
 static bool read_initial(const Region *region, uint64_t address, uint64_t size, uint8_t *out)
 {
     const uint64_t offset = address - region->start;
+    if (offset + size <= region->zeroed) {
+        memset(out, 0, size);
+        return true;
+    }
     if (!starts_known(region) || (region->buffer && offset + size > buffer_bytes(region->buffer)))
         return false;
     if (region->initial)
@@ -95,7 +99,7 @@ bool region_may_know(const Region *region, uint64_t address, uint64_t size)
     for (uint64_t i = offset / PAGE_BYTES; region->pages && i < divide_up(offset + size, PAGE_BYTES); i++)
         if (region->pages[i] && region->pages[i]->bytes)
             return true;
-    return starts_known(region);
+    return starts_known(region) || offset < region->zeroed;
 }
 
 void region_forget(Region *region, uint64_t address, uint64_t size)

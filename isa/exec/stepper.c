@@ -13,6 +13,7 @@ Stepper *stepper_new(Machine *machine, uint32_t slot)
     stepper->machine = machine;
     stepper->slot = slot;
     stepper->local.size = (uint64_t)machine->program->kernel->local_bytes * WARP_SIZE;
+    stepper->local.zeroed = stepper->local.size; /* compilers fill in bit fields by reading the word first */
     g_ptr_array_add(machine->steppers, stepper);
     return stepper;
 }
