@@ -1,5 +1,6 @@
 /* Copies for the TMA engine, and the tensor maps that describe them. */
 #include "isa/exec/addresses.h"
+#include "isa/exec/compute.h"
 
 enum { SWIZZLE_CHUNK_BYTES = 16, MAX_BOX_EXTENT = 256 };
 
@@ -57,6 +58,21 @@ static void copy_to_receivers(Stepper *stepper, const BulkCopy *copy, uint64_t a
         region_copy(&stepper->block->cluster[rank].shared, address, from.region, from.address, size);
 }
 
+static void reduce_into(const Instr *instr, Place to, Place from, uint32_t size)
+{
+    const uint32_t width = CLAMP(type_bytes(type_of(instr)), 1, sizeof(uint64_t));
+    uint32_t done = 0;
+    for (; region_may_know(from.region, from.address, size) && done + width <= size; done += width) {
+        uint64_t old = 0, operand = 0;
+        if (region_read(to.region, to.address + done, width, &old) &&
+            region_read(from.region, from.address + done, width, &operand))
+            region_write(to.region, to.address + done, width, &(uint64_t){ reduce(instr, old, operand, 0) });
+        else
+            region_forget(to.region, to.address + done, width);
+    }
+    region_forget(to.region, to.address + done, size - done);
+}
+
 void execute_bulk(Stepper *stepper, const Instr *instr, Request *request)
 {
     request->copy_count = 0;
@@ -79,7 +95,7 @@ void execute_bulk(Stepper *stepper, const Instr *instr, Request *request)
         if (!instr->is_needed || kind == BULK_PREFETCH)
             continue;
         if (opcode_of(instr) == OP_bulk_reduce)
-            region_forget(to.region, to.address, size);
+            reduce_into(instr, to, from, size);
         else if (kind == BULK_STORE)
             region_copy(to.region, to.address, from.region, from.address, size);
         else
