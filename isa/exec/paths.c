@@ -3,7 +3,7 @@
  * on Volta. */
 #include "isa/exec/warp_state.h"
 
-enum { POLLS_BEFORE_YIELDING = 2 };
+enum { POLLS_BEFORE_YIELDING = 2, WATCHES_BEFORE_YIELDING = 32 };
 
 /* Returns the path, which may be one that was there already. */
 static Path *set_aside(Stepper *stepper, Path path)
@@ -64,13 +64,28 @@ bool park_until_converged(Stepper *stepper, const Operation *operation, uint32_t
     return stepper->just_parked = stepper->has_parked = true;
 }
 
+/* A loop that does more than poll may still be waiting for other lanes, if it looks at what they can change.
+ */
+static bool watches_others(const Instr *first, const Instr *last)
+{
+    for (const Instr *instr = first; instr < last; instr++)
+        if (instr->is_needed && instr->dst_count &&
+            (opcode_of(instr) == OP_atom || is_coherent(instr) || instr->action == ACTION_mbarrier_test))
+            return true;
+    return false;
+}
+
 static void send_lanes(Stepper *stepper, const Instr *branch, uint32_t target_index, uint32_t lanes)
 {
     if (!lanes)
         return;
     const Target *target = &stepper->machine->program->targets[branch->first_target + target_index];
     Path *path = set_aside(stepper, (Path){ target->code, target->operation, lanes, PATH_RUNNABLE });
-    if (branch->polls && target->code <= branch && ++stepper->polls % POLLS_BEFORE_YIELDING == 0)
+    if (target->code > branch)
+        return;
+    stepper->polls++;
+    if (branch->polls ? stepper->polls % POLLS_BEFORE_YIELDING == 0
+                      : stepper->polls % WATCHES_BEFORE_YIELDING == 0 && watches_others(target->code, branch))
         path->state = PATH_YIELDED;
 }
 
