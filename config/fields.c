@@ -39,7 +39,8 @@ static bool parse_list(const Field *field, const char *text, NumberList *list)
 {
     g_autoptr(GString) plain = g_string_new(text);
     g_string_replace(plain, "×", "x", 0);
-    g_auto(GStrv) items = g_strsplit_set(plain->str, strchr(text, ',') ? "," : "xX", -1);
+    const bool x_separates = !strchr(text, ',') && g_ascii_strncasecmp(text, "0x", 2) != 0;
+    g_auto(GStrv) items = g_strsplit_set(plain->str, x_separates ? "xX" : ",", -1);
     list->length = g_strv_length(items);
     if (list->length == 0 || list->length > MAX_LIST_LENGTH)
         return false;
