@@ -38,8 +38,8 @@ static bool holds(const Instr *instr, Type type, const uint64_t *in, uint32_t ha
 {
     const Type element = type_of_half(type);
     const uint32_t shift = half * type_bits(element);
-    const bool outcome = compare(element, in[0] >> shift, in[1] >> shift) & instr->form.relation,
-               other = in[2] & 1;
+    const uint64_t a = flushed(instr, element, in[0] >> shift), b = flushed(instr, element, in[1] >> shift);
+    const bool outcome = compare(element, a, b) & instr->form.relation, other = in[2] & 1;
     if (instr->src_count < 3)
         return outcome;
     return has(instr, MOD_and) ? outcome && other : has(instr, MOD_or) ? outcome || other : outcome != other;
@@ -66,12 +66,17 @@ uint64_t compute_selp(const Instr *instr, const uint64_t *in)
 
 uint64_t compute_slct(const Instr *instr, const uint64_t *in)
 {
-    return compare(instr->form.types[1], in[2], 0) & (IF_EQUAL | IF_GREATER) ? in[0] : in[1];
+    const Type type = instr->form.types[1];
+    return compare(type, flushed(instr, type, in[2]), 0) & (IF_EQUAL | IF_GREATER) ? in[0] : in[1];
 }
 
+/* The second source is the start of this block's shared memory. The parameters lie within global memory. */
 uint64_t compute_isspacep(const Instr *instr, const uint64_t *in)
 {
-    return window_of(space_at(in[0])) == window_of(instr->form.space);
+    const Space asked = instr->form.space, actual = space_at(in[0]);
+    if (asked == SPACE_SHARED)
+        return actual == SPACE_CLUSTER && (uint32_t)(in[0] ^ in[1]) >> RANK_SHIFT == 0;
+    return actual == asked || (asked == SPACE_GLOBAL && actual == SPACE_PARAMETER);
 }
 
 uint64_t compute_mapa(const Instr *instr, const uint64_t *in)

@@ -24,6 +24,9 @@ static inline uint64_t widened(Type type, uint64_t bits)
     return type_is_signed(type) ? (uint64_t)((int64_t)(bits << unused) >> unused) : bits << unused >> unused;
 }
 
+/* A subnormal float as zero, if the instruction says .ftz. */
+uint64_t flushed(const Instr *instr, Type type, uint64_t bits);
+
 /* One of the IF_ flags. */
 uint32_t compare(Type type, uint64_t a, uint64_t b);
 

@@ -55,10 +55,12 @@ uint64_t compute_addc(const Instr *instr, const uint64_t *in)
     return in[0] + in[1] + (in[2] & 1);
 }
 
+/* A subtraction adds the complement, so the flag is set when there is no borrow. The specification words it
+ * the other way round, which shows only when a chain mixes the two, as nvcc's 128-bit division does. */
 uint64_t compute_subc(const Instr *instr, const uint64_t *in)
 {
     (void)instr;
-    return in[0] - in[1] - (in[2] & 1);
+    return in[0] + ~in[1] + (in[2] & 1);
 }
 
 uint64_t compute_carry(const Instr *instr, const uint64_t *in)
@@ -67,10 +69,9 @@ uint64_t compute_carry(const Instr *instr, const uint64_t *in)
     return (Product)(in[0] & all) + (in[1] & all) + (in[2] & 1) > all;
 }
 
-uint64_t compute_borrow(const Instr *instr, const uint64_t *in)
+uint64_t compute_no_borrow(const Instr *instr, const uint64_t *in)
 {
-    const uint64_t all = low_bits(type_bits(type_of(instr)));
-    return (Product)(in[1] & all) + (in[2] & 1) > (in[0] & all);
+    return compute_carry(instr, (uint64_t[]){ in[0], ~in[1], in[2] });
 }
 
 static uint64_t field_of(uint64_t bits, uint32_t width, Type type)

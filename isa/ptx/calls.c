@@ -1,9 +1,10 @@
 /* Device functions, which are inlined as ptxas mostly does. Their parameters live in registers. */
 #include "isa/ptx/parser.h"
 
-/* Recursion is unfolded this far, and inlining stops altogether at this size. Going deeper is an error
- * only if the kernel really does. */
-enum { MAX_RECURSION = 8, MAX_INLINED_OBJECTS = 1 << 17 };
+/* Recursion is always unfolded to the first depth, and to the second while it has made few blocks and
+ * instructions. Inlining stops altogether at the last size. Going deeper is an error only if the kernel does.
+ */
+enum { SURE_RECURSION = 8, MAX_RECURSION = 64, FEW_OBJECTS = 1 << 12, MAX_INLINED_OBJECTS = 1 << 19 };
 
 static Operand word_of(const Symbol *parameter, uint64_t offset)
 {
@@ -31,11 +32,38 @@ static void store_piece(Parser *parser, Operand value, const Symbol *parameter, 
         for (uint32_t half = 0; half < 2; half++)
             EMIT(parser, form_of(OP_bfe, TYPE_u64), word_of(parameter, offset + 4 * half), value,
                  constant(32 * half), constant(32));
-    } else if (offset % 4 == 0) { /* fields are stored in rising order, so nothing above it is lost */
+    } else if (bits == 32 || parameter->bytes == bits / 8) {
         EMIT(parser, form_of(OP_mov, TYPE_b32), word, value);
     } else {
         EMIT(parser, form_of(OP_bfi, TYPE_b32), word, value, word, constant(offset % 4 * 8), constant(bits));
     }
+}
+
+/* Narrow fields are inserted into words, which would stay unknown if they started so. */
+void clear_call_parameter(Parser *parser, const Symbol *symbol)
+{
+    if (symbol->kind == SYMBOL_CALL_PARAMETER && parser->block)
+        for (uint64_t offset = 0; offset < symbol->bytes; offset += 4)
+            *guard_of(EMIT(parser, form_of(OP_mov, TYPE_b32), word_of(symbol, offset), constant(0))) =
+                constant(1);
+}
+
+/* Taking a parameter's address puts a copy of it in local memory. */
+bool copy_to_local(Parser *parser, const Symbol *parameter, Operand *address)
+{
+    Symbol copy = { .space = SPACE_LOCAL,
+                    .bytes = round_up(parameter->bytes, 4),
+                    .alignment = MAX(parameter->alignment, 4U) };
+    if (!place_variable(parser, &copy))
+        return false;
+    for (uint64_t offset = 0; offset < copy.bytes; offset += 4) {
+        const Form form = { OP_st, { TYPE_b32 }, .space = SPACE_LOCAL };
+        Instr *store = emit(parser, kernel_new_instr(parser->kernel, form, 0, 2, parser->line));
+        store->src[0] = constant(copy.address + offset);
+        store->src[1] = word_of(parameter, offset);
+    }
+    *address = constant(copy.address);
+    return true;
 }
 
 bool at_call_parameter(const Parser *parser, const Form *form)
@@ -156,6 +184,11 @@ static bool inline_body(Parser *parser, const Call *call, Symbol *function, bool
     if (call->pointer.reg)
         branch_unless_called(parser, call, function, other);
     copy_values(parser, parameters, call->arguments, true);
+    FOR_EACH_POINTER (const Symbol, result, results)
+        clear_call_parameter(parser, result);
+    const Operand stack_used = kernel_new_register(parser->kernel, 64);
+    const uint32_t allocas = parser->allocas;
+    EMIT(parser, form_of(OP_mov, TYPE_b64), stack_used, parser->stack_used);
     parser->token = function->body;
     parser->after_call = kernel_new_block(parser->kernel);
     function->open_calls++;
@@ -165,17 +198,29 @@ static bool inline_body(Parser *parser, const Call *call, Symbol *function, bool
     parser->guard = constant(1);
     parser->line = call->line;
     continue_in(parser, parser->after_call);
+    if (parser->allocas != allocas)
+        EMIT(parser, form_of(OP_mov, TYPE_b64), parser->stack_used, stack_used);
     copy_values(parser, results, call->results, false);
     jump_if(parser, constant(1), call->done);
     continue_in(parser, other);
     return true;
 }
 
+static bool may_inline(const Parser *parser, const Call *call, Symbol *function)
+{
+    const uint32_t objects = parser->kernel->allocations->len;
+    if (function->open_calls == 0)
+        function->objects_before = objects;
+    const uint32_t deepest = call->pointer.reg                                  ? 1
+                             : objects - function->objects_before < FEW_OBJECTS ? MAX_RECURSION
+                                                                                : SURE_RECURSION;
+    return function->body && !function->is_entry && function->open_calls < deepest &&
+           objects <= MAX_INLINED_OBJECTS;
+}
+
 static bool inline_function(Parser *parser, const Call *call, Symbol *function)
 {
-    if (!function->body || function->is_entry ||
-        function->open_calls >= (call->pointer.reg ? 1 : MAX_RECURSION) ||
-        parser->kernel->allocations->len > MAX_INLINED_OBJECTS)
+    if (!may_inline(parser, call, function))
         return true;
     const Parser caller = *parser;
     Scope scope = scope_inside(parser->module);
@@ -189,6 +234,23 @@ static bool inline_function(Parser *parser, const Call *call, Symbol *function)
     return parsed && (match || call->pointer.reg ||
                       statement_error(parser, "this call does not match the parameters of '%s'; correct it",
                                       function->name->text));
+}
+
+/* Reached when no body was inlined. printf prints nothing and returns 0; any other call stops the run. */
+static void emit_undefined_call(Parser *parser, const Call *call, const char *name)
+{
+    Kernel *kernel = parser->kernel;
+    if (g_str_equal(name, "vprintf")) {
+        emit(parser, kernel_new_instr(kernel, form_of(OP__printf, TYPE_none), 0, 0, call->line));
+        FOR_EACH_POINTER (const GArray, words, call->results)
+            FOR_EACH_ITEM (const Operand, word, words)
+                EMIT(parser, form_of(OP_mov, TYPE_b32), *word, constant(0));
+        return;
+    }
+    Instr *halt =
+        emit(parser, kernel_new_instr(kernel, form_of(OP__unresolved, TYPE_none), 0, 1, call->line));
+    halt->src[0] = constant(kernel->missing_functions->len);
+    g_ptr_array_add(kernel->missing_functions, g_strdup(name));
 }
 
 /* call = ["(" results ")" ","] (function | register) ["," "(" arguments ")"] ["," prototype] ";" */
@@ -216,9 +278,7 @@ bool parse_call(Parser *parser)
         if ((call.pointer.reg || call.pointer.bits == function_address(parser, function)) &&
             !inline_function(parser, &call, function))
             return false;
-    Instr *fallback = kernel_new_instr(parser->kernel, form_of(OP__unresolved, TYPE_none), 0, 1, call.line);
-    emit(parser, fallback)->src[0] = constant(parser->kernel->missing_functions->len);
-    g_ptr_array_add(parser->kernel->missing_functions, g_strdup(name->text));
+    emit_undefined_call(parser, &call, name->text);
     continue_in(parser, call.done);
     return true;
 }

@@ -82,6 +82,10 @@ static bool parse_dimensions(Parser *parser, Symbol *symbol)
         uint32_t count = looking_at(parser, "]") ? count_values(parser->token) : 0;
         if ((!count && !parse_count(parser, MAX_VARIABLE_BYTES, &count)) || !expect(parser, "]"))
             return false;
+        if (symbol->rank == MAX_ARRAY_RANK)
+            return syntax_error(parser, "'%s' has over %d dimensions; flatten it", symbol->name->text,
+                                MAX_ARRAY_RANK);
+        symbol->extents[symbol->rank++] = count;
         symbol->bytes *= count;
         if (symbol->bytes > MAX_VARIABLE_BYTES)
             return syntax_error(parser, "'%s' exceeds %d MiB; pass it as a buffer", symbol->name->text,
@@ -129,6 +133,7 @@ bool parse_declaration(Parser *parser)
     do {
         if (!parse_declarator(parser, &shape, &symbol))
             return false;
+        clear_call_parameter(parser, symbol);
     } while (consume(parser, ","));
     if (!consume(parser, "="))
         return expect(parser, ";");
@@ -176,16 +181,29 @@ static bool parse_initial_value(Parser *parser, Type type, uint64_t *bits)
     return parsed;
 }
 
+/* What a list inside `depth` pairs of braces stands for. One with too few values is padded with zeros. */
+static uint64_t list_bytes(const Symbol *variable, uint32_t depth)
+{
+    uint64_t bytes = (uint64_t)type_bytes(variable->type) * variable->vector;
+    for (uint32_t axis = depth - 1; axis < variable->rank; axis++)
+        bytes *= MAX(variable->extents[axis], 1U);
+    return bytes;
+}
+
 static bool initialize(Parser *parser, const Symbol *variable, GByteArray *segment, uint64_t start)
 {
     const Token *resume = parser->token;
     const uint32_t width = type_bytes(variable->type);
     parser->token = variable->initializer;
+    uint32_t depth = 0;
     for (uint64_t done = 0; !looking_at(parser, ";");) {
         uint64_t bits = 0;
+        depth += looking_at(parser, "{");
+        if (looking_at(parser, "}") && depth && done)
+            done = round_up(done, list_bytes(variable, depth--));
         if (consume(parser, "{") || consume(parser, "}") || consume(parser, ","))
             continue;
-        if (done == variable->bytes)
+        if (done >= variable->bytes)
             return syntax_error(parser, "'%s' has more values than room; enlarge it", variable->name->text);
         if (!parse_initial_value(parser, variable->type, &bits))
             return false;

@@ -31,6 +31,7 @@ static const char *const inert[] = {
     "oob",
     "fractional",
     "range",
+    "cvt",
     "mask",
     "unified",
     "wait",
@@ -53,11 +54,7 @@ static const char *const unmodelled[][2] = {
     { "tcgen05 clusterlaunchcontrol",
       "it needs sm_100, which is not modelled; compile for sm_90a or earlier" },
     { "multimem", "only one GPU is modelled; use plain loads and reductions" },
-    { "alloca stacksave stackrestore", "the stack cannot grow; use a local array of fixed size" },
-    { "vadd vsub vabsdiff vmin vmax vshl vshr vmad vset vadd2 vsub2 vavrg2 vabsdiff2 vmin2 vmax2 vset2 vadd4 "
-      "vsub4 "
-      "vavrg4 vabsdiff4 vmin4 vmax4 vset4",
-      "the video instructions are not modelled; use ordinary integer arithmetic" },
+    { "vmad", "it is the one video instruction that is not modelled; use mad" },
 };
 
 static bool read_space(Form *form, const char *word)
@@ -90,8 +87,8 @@ static bool read_relation(Form *form, const char *word)
                       { "hi", G },          { "hs", G | E },      { "equ", E | U }, { "neu", L | G | U },
                       { "ltu", L | U },     { "leu", L | E | U }, { "gtu", G | U }, { "geu", G | E | U },
                       { "num", L | E | G }, { "nan", U } };
-    for (size_t i = 0; i < G_N_ELEMENTS(relations) && (form->opcode == OP_setp || form->opcode == OP_set);
-         i++) {
+    const bool compares = form->opcode == OP_setp || form->opcode == OP_set || form->opcode == OP_vset;
+    for (size_t i = 0; i < G_N_ELEMENTS(relations) && compares; i++) {
         if (g_str_equal(relations[i].word, word)) {
             form->relation = relations[i].relation;
             return true;
@@ -214,6 +211,7 @@ static bool is_legal(LegalTypes legal, Type type)
 static const char *missing_qualifier(const Form *form)
 {
     switch (form->opcode) {
+    case OP_vset:
     case OP_setp: return form->relation ? NULL : "comparison, such as .lt";
     case OP_set:
     case OP_slct:
@@ -241,6 +239,9 @@ bool parse_mnemonic(Parser *parser, const char *text, Form *form)
         g_string_replace(plain, "barrier.", "bar.", 1);
         g_string_replace(plain, "bar.cta.", "bar.", 1);
     }
+    const size_t stem = strcspn(text, ".");
+    if (*text == 'v' && strchr("24", text[stem - 1]))
+        g_string_insert(plain, (gssize)stem - 1, ".v");
     *form = (Form){ .opcode = find_opcode(plain->str) };
     if (form->opcode == OPCODE_COUNT)
         return refuse_unknown(parser, text);

@@ -69,8 +69,7 @@ static bool accept_register(Parser *parser, GArray *operands)
 
 static Special special_named(const char *name)
 {
-    static const char *const always_zero[] = { "%envreg", "%pm", "%reserved_smem_offset",
-                                               "%current_graph_exec" };
+    static const char *const always_zero[] = { "%envreg", "%pm", "%current_graph_exec" };
     for (size_t i = 0; i < G_N_ELEMENTS(always_zero); i++)
         if (g_str_has_prefix(name, always_zero[i]))
             return SPECIAL__zero;
@@ -127,6 +126,15 @@ static bool parse_location(Parser *parser, bool wants_generic, GArray *operands)
     } else if (symbol && symbol->kind == SYMBOL_FUNCTION) {
         advance(parser);
         append(operands, constant(function_address(parser, symbol)));
+    } else if (symbol && symbol->kind == SYMBOL_CALL_PARAMETER) {
+        advance(parser);
+        append(operands, constant(0));
+        if (!copy_to_local(parser, symbol, last_of(operands)))
+            return false;
+    } else if (g_str_has_prefix(parser->token->text, "%reserved_smem_offset_")) {
+        const char *name = advance(parser)->text;
+        const bool is_end = g_str_has_suffix(name, "_end") || g_str_has_suffix(name, "_cap");
+        append(operands, is_end ? constant(parser->gpu->shared.reserved_bytes) : parser->shared_base);
     } else if (!accept_register(parser, operands) && !accept_special(parser, operands)) {
         return undeclared(parser);
     }

@@ -14,6 +14,8 @@ typedef enum {
     SYMBOL_FUNCTION,
 } SymbolKind;
 
+enum { MAX_ARRAY_RANK = 8 };
+
 typedef struct {
     SymbolKind kind;
     const Token *name;
@@ -26,6 +28,7 @@ typedef struct {
     Space space;
     uint64_t bytes, address;
     uint32_t alignment;
+    uint32_t extents[MAX_ARRAY_RANK], rank; /* of an array, the outermost first */
     bool is_external, is_placed;
     const Token *initializer;
 
@@ -34,6 +37,7 @@ typedef struct {
     const Token *results, *parameters, *body; /* of a function; each null if absent */
     bool is_entry;
     uint32_t open_calls;
+    uint32_t objects_before; /* in the kernel, when the outermost of those calls began */
 } Symbol;
 
 typedef struct Scope {
@@ -59,6 +63,9 @@ typedef struct {
     uint32_t line;
     Operand shared_base; /* this block's rank, as shared addresses carry it */
     Operand carry;
+    Symbol stack;       /* the local memory that alloca hands out, */
+    Operand stack_used; /* how much of it is taken, */
+    uint32_t allocas;   /* and how many have been read */
     uint32_t dynamic_shared_alignment;
 } Parser;
 
@@ -117,8 +124,13 @@ bool emit_split(Parser *parser, Instr *instr);
 
 /* calls.c */
 bool parse_call(Parser *parser);
+void clear_call_parameter(Parser *parser, const Symbol *symbol);
+bool copy_to_local(Parser *parser, const Symbol *parameter, Operand *address);
 bool at_call_parameter(const Parser *parser, const Form *form);
 bool parse_call_parameter_access(Parser *parser, const Form *form);
+
+/* video.c */
+bool parse_video(Parser *parser, const Form *form);
 
 /* statements.c */
 bool parse_body(Parser *parser);

@@ -172,12 +172,21 @@ static void define_shared_base(Parser *parser, bool has_cluster)
 {
     const Operand rank = has_cluster ? kernel_new_register(parser->kernel, 32) : constant(0);
     parser->shared_base = kernel_new_register(parser->kernel, 64);
-    parser->carry = kernel_new_register(parser->kernel, 1);
     if (has_cluster)
         EMIT(parser, form_of(OP__special, TYPE_u32), rank, constant(SPECIAL_cluster_ctarank * AXES));
     Form multiply = form_of(OP_mul, TYPE_u32);
     form_add(&multiply, MOD_wide);
     EMIT(parser, multiply, parser->shared_base, rank, constant(1U << RANK_SHIFT));
+}
+
+/* What PTX keeps for each thread without a name: the carry flag and the stack pointer. */
+static void define_hidden_state(Parser *parser)
+{
+    enum { STACK_BYTES = 4 * KIB };
+    parser->carry = kernel_new_register(parser->kernel, 1);
+    parser->stack = (Symbol){ .space = SPACE_LOCAL, .bytes = STACK_BYTES, .alignment = 1 };
+    parser->stack_used = kernel_new_register(parser->kernel, 64);
+    EMIT(parser, form_of(OP_mov, TYPE_b64), parser->stack_used, constant(0));
 }
 
 static void place_dynamic_shared(const Parser *parser)
@@ -203,6 +212,7 @@ static bool parse_entry(Parser *parser, const Symbol *entry, const Launch *launc
     if (!parse_kernel_parameters(parser) || !parse_performance_directives(parser))
         return false;
     define_shared_base(parser, dim3_volume(launch->cluster) > 1 || kernel->required_cluster[0]);
+    define_hidden_state(parser);
     if (!parse_body(parser))
         return false;
     place_dynamic_shared(parser);

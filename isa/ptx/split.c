@@ -73,7 +73,7 @@ static void split_carry(Parser *parser, const Instr *instr)
     const bool multiplies = opcode == OP_mad || opcode == OP_madc,
                subtracts = opcode == OP_sub || opcode == OP_subc;
     const Operand carry_in =
-        opcode == OP_addc || opcode == OP_subc || opcode == OP_madc ? parser->carry : constant(0);
+        opcode == OP_addc || opcode == OP_subc || opcode == OP_madc ? parser->carry : constant(subtracts);
     const Operand sum = fresh(parser, instr->dst[0].width);
     Operand a = instr->src[0];
     const Operand b = instr->src[multiplies ? 2 : 1];
@@ -85,9 +85,42 @@ static void split_carry(Parser *parser, const Instr *instr)
     }
     EMIT(parser, form_of(subtracts ? OP_subc : OP_addc, type_of(instr)), sum, a, b, carry_in);
     if (has(instr, MOD_cc))
-        EMIT(parser, form_of(subtracts ? OP__borrow : OP__carry, type_of(instr)), parser->carry, a, b,
+        EMIT(parser, form_of(subtracts ? OP__no_borrow : OP__carry, type_of(instr)), parser->carry, a, b,
              carry_in);
     EMIT(parser, form_of(OP_mov, type_of(instr)), instr->dst[0], sum);
+}
+
+/* lop3 d|p: p says whether d is other than zero, combined with the last source. */
+static void split_lookup(Parser *parser, const Instr *instr)
+{
+    const Operand value = fresh(parser, 32), *in = instr->src;
+    Form test = instr->form;
+    test.opcode = OP_setp;
+    test.relation = IF_LESS | IF_GREATER;
+    EMIT(parser, form_of(OP_lop3, TYPE_b32), value, in[0], in[1], in[2], in[3]);
+    EMIT(parser, test, instr->dst[1], value, constant(0), in[4]);
+    EMIT(parser, form_of(OP_mov, TYPE_b32), instr->dst[0], value);
+}
+
+/* What does not fit the stack gets an address outside local memory, so that using it is reported. */
+static bool allocate_on_stack(Parser *parser, const Instr *instr)
+{
+    if (!place_variable(parser, &parser->stack))
+        return false;
+    const uint64_t alignment = MAX(instr->src_count > 1 ? instr->src[1].bits : 0, 8);
+    const Operand size = fresh(parser, 64), padded = fresh(parser, 64), start = fresh(parser, 64),
+                  end = fresh(parser, 64), fits = fresh(parser, 1), bottom = constant(parser->stack.address);
+    const Form add = form_of(OP_add, TYPE_u64);
+    EMIT(parser, ((Form){ .opcode = OP_cvt, .types = { TYPE_u64, type_of(instr) } }), size, instr->src[0]);
+    EMIT(parser, add, padded, parser->stack_used, constant(bottom.bits + alignment - 1));
+    EMIT(parser, form_of(OP_and, TYPE_b64), start, padded, constant(0 - alignment));
+    EMIT(parser, add, end, start, size);
+    EMIT(parser, form_of(OP_sub, TYPE_u64), parser->stack_used, end, bottom);
+    EMIT(parser, ((Form){ OP_setp, { TYPE_u64 }, .relation = IF_LESS | IF_EQUAL }), fits, parser->stack_used,
+         constant(parser->stack.bytes));
+    EMIT(parser, form_of(OP_selp, type_of(instr)), instr->dst[0], start, constant(1U << 31), fits);
+    parser->allocas++;
+    return true;
 }
 
 static void convert_address(Parser *parser, const Instr *instr)
@@ -143,6 +176,8 @@ static uint32_t least_sources(const Instr *instr)
 
 static bool operands_fit(const Instr *instr)
 {
+    if (opcode_of(instr) == OP_lop3 && instr->dst_count == 2)
+        return instr->src_count == 5;
     if (order_of(instr) == ORDER_PURE)
         return opcode_of(instr) == OP_mov || (instr->src_count <= MAX_COMPUTE_SOURCES &&
                                               instr->dst_count <= (opcode_of(instr) == OP_setp ? 2 : 1));
@@ -168,7 +203,17 @@ bool emit_split(Parser *parser, Instr *instr)
         return statement_error(parser, "im2col tensor copies are not modelled; use a tiled tensor map");
     if (opcode == OP_mov)
         return split_move(parser, instr);
-    if (opcode == OP_setp && instr->dst_count == 2) {
+    if (opcode == OP_alloca)
+        return allocate_on_stack(parser, instr);
+    if (opcode == OP_stacksave) {
+        EMIT(parser, form_of(OP_mov, TYPE_b64), instr->dst[0], parser->stack_used);
+    } else if (opcode == OP_stackrestore) {
+        EMIT(parser, form_of(OP_and, TYPE_b64), parser->stack_used, instr->src[0], constant(UINT32_MAX));
+    } else if (opcode == OP_isspacep) {
+        EMIT(parser, instr->form, instr->dst[0], instr->src[0], parser->shared_base);
+    } else if (opcode == OP_lop3 && instr->dst_count == 2) {
+        split_lookup(parser, instr);
+    } else if (opcode == OP_setp && instr->dst_count == 2) {
         split_comparison(parser, instr);
     } else if (opcode == OP_addc || opcode == OP_subc || opcode == OP_madc ||
                (has(instr, MOD_cc) && (opcode == OP_add || opcode == OP_sub || opcode == OP_mad))) {

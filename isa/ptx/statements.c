@@ -137,6 +137,8 @@ static bool parse_instruction(Parser *parser)
         return parse_indexed_branch(parser);
     if (form.opcode == OP_call)
         return parse_call(parser);
+    if (form.opcode >= OP_vadd && form.opcode <= OP_vset)
+        return parse_video(parser, &form);
     if (at_call_parameter(parser, &form))
         return parse_call_parameter_access(parser, &form);
 
