@@ -1,0 +1,156 @@
+/* `warpsim run` and `warpsim gpus`, as a script sees them: output, messages and exit statuses. */
+#include "tests/support/snippet.h"
+
+#include <jansson.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/* The kernel's `statements` stand on line 5 of k.ptx, and the `keys` from line 7 of k.ini. */
+static const char *launch_of(const char *statements, const char *keys)
+{
+    scratch_file("k.ptx", text_of(".version 8.0\n.target sm_90\n.address_size 64\n.entry k(.param .u64 a) {"
+                                  ".reg .b64 %%a; .reg .f32 %%f; ld.param.u64 %%a, [a];\n%s\n}\n",
+                                  statements));
+    return scratch_file("k.ini", text_of("[buffer a]\ntype = f32\ncount = 64\n[kernel]\nptx = k.ptx\nblock = "
+                                         "512\n%s\n[params]\n0 = buffer a\n",
+                                         keys));
+}
+
+static const char square[] = "ld.global.f32 %f, [%a]; mul.f32 %f, %f, %f; st.global.f32 [%a], %f;";
+
+static json_t *json_of(const Outcome *outcome, int status)
+{
+    g_assert_cmpint(outcome->status, ==, status);
+    json_t *object = json_loads(outcome->out, 0, NULL);
+    g_assert_cmpint(json_integer_value(json_object_get(object, "format")), ==, 1);
+    return object;
+}
+
+static double number_at(const json_t *object, const char *key)
+{
+    g_assert_true(json_is_number(json_object_get(object, key)));
+    return json_number_value(json_object_get(object, key));
+}
+
+static void assert_sums_to_one(json_t *shares)
+{
+    double sum = 0;
+    for (void *item = json_object_iter(shares); item; item = json_object_iter_next(shares, item))
+        sum += json_number_value(json_object_iter_value(item));
+    g_assert_cmpfloat_with_epsilon(sum, 1, 1e-6);
+}
+
+static void test_json(void)
+{
+    const char *launch = launch_of(square, "registers = 64\n[clock]\nsm_mhz = 1234");
+    g_auto(Outcome) outcome = WARPSIM("run", launch, "--json", "--set", "clock.sm_mhz=2000", "--gpu", "h200");
+    g_autoptr(json_t) result = json_of(&outcome, 0);
+    g_assert_cmpstr(outcome.err, ==, "");
+    g_assert_cmpstr(json_string_value(json_object_get(result, "gpu")), ==, "h200");
+    g_assert_cmpfloat_with_epsilon(number_at(result, "cycles"), 2000 * number_at(result, "time_us"), 1);
+    g_assert_cmpfloat(number_at(result, "warp_instructions"), >=, 16 * 3);
+    g_assert_cmpfloat(number_at(result, "blocks_per_sm"), ==, 65536.0 / 64 / 512);
+    g_assert_cmpfloat(number_at(result, "achieved_occupancy"), >, 1.0 / 64);
+    g_assert_cmpfloat(number_at(result, "achieved_occupancy"), <=, 16.0 / 64);
+    g_assert_cmpfloat(number_at(result, "tensor_utilization"), ==, 0);
+    g_assert_cmpfloat(number_at(result, "dram_read_bytes"), >=, 32);
+    g_assert_cmpfloat(number_at(result, "dram_write_bytes"), ==, 0);
+    assert_sums_to_one(json_object_get(result, "stalls"));
+    assert_sums_to_one(json_object_get(result, "ncu_stalls"));
+    g_assert_cmpfloat(number_at(json_object_get(result, "ncu_stalls"), "long_scoreboard"), >, 0);
+    const json_t *role = json_array_get(json_object_get(result, "roles"), 0);
+    g_assert_cmpstr(json_string_value(json_object_get(role, "name")), ==, "worker");
+    g_assert_cmpfloat(number_at(role, "warps"), ==, 16);
+    assert_sums_to_one(json_object_get(role, "stalls"));
+}
+
+static void test_report(void)
+{
+    g_auto(Outcome) first = WARPSIM("run", launch_of(square, "shared_bytes = 100KiB"));
+    g_auto(Outcome) second = WARPSIM("run", launch_of(square, "shared_bytes = 100KiB"));
+    g_assert_cmpint(first.status, ==, 0);
+    g_assert_cmpstr(first.out, ==, second.out);
+    assert_contains(first.out, "2 blocks per SM, limited by shared memory");
+    assert_contains(first.out, "estimated");
+    assert_contains(first.out, "waiting on a global or local load");
+}
+
+static void test_faults(void)
+{
+    static const char *const cases[][2] = { { "bar.sync 1, 1024;", "deadlock" },
+                                            { "st.global.f32 [%a+256], %f;", "out-of-bounds" } };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(Outcome) outcome = WARPSIM("run", launch_of(cases[i][0], ""), "--json");
+        g_autoptr(json_t) result = json_of(&outcome, 1);
+        const json_t *fault = json_array_get(json_object_get(result, "faults"), 0);
+        g_assert_cmpstr(json_string_value(json_object_get(fault, "kind")), ==, cases[i][1]);
+        g_assert_cmpint(json_integer_value(json_array_get(json_object_get(fault, "lines"), 0)), ==, 5);
+        assert_contains(outcome.err, json_string_value(json_object_get(fault, "message")));
+        assert_contains(outcome.err, "k.ptx:5");
+    }
+}
+
+static void assert_bad_input(Outcome given, const char *cause, const char *remedy)
+{
+    g_auto(Outcome) outcome = given;
+    assert_contains(outcome.err, cause);
+    assert_contains(outcome.err, remedy);
+    g_assert_cmpint(outcome.status, ==, 2);
+    g_assert_cmpstr(outcome.out, ==, "");
+    g_assert_cmpstr(strchr(outcome.err, '\n'), ==, "\n");
+}
+
+static void test_bad_input(void)
+{
+    static const char *const cases[][3] = {
+        { "gird = 2", "k.ini:7: [kernel] has no key 'gird'", "did you mean 'grid'?" },
+        { "[drma]", "k.ini:7: there is no section [drma]", "did you mean 'dram'?" },
+        { "[l2]\nlatncy = 5", "k.ini:8: [l2] has no key 'latncy'", "did you mean 'latency'?" },
+        { "[sm]\nschedulers = 0", "k.ini:8: schedulers cannot be '0'", "give a whole number from 1 to" },
+        { "[gpu]\nbase = h300", "h300' is neither a built-in GPU nor a file", "use h100" },
+        { "ptxas_log = absent.log", "k.ini:7: cannot read", "check the path" },
+        { "shared_bytes = 228KiB", "k.ini:7: a block needs 233472 bytes of shared memory",
+          "use fewer stages" },
+        { "registers = 300", "k.ini:7: 300 registers a thread are too many", "allows 255" },
+        { "registers = 136", "k.ini:7: 16 warps at 136 registers a thread take 69632 registers",
+          "use fewer threads" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_bad_input(WARPSIM("run", launch_of(square, cases[i][0])), cases[i][1], cases[i][2]);
+    assert_bad_input(WARPSIM("run", launch_of("mull.f32 %f, %f, %f;", ""), "--json"),
+                     "k.ptx:5: unknown instruction 'mull.f32'", "did you mean 'mul'?");
+}
+
+static void test_bad_usage(void)
+{
+    assert_bad_input(WARPSIM("rnu"), "there is no command 'rnu'", "did you mean 'run'?");
+    assert_bad_input(WARPSIM("run"), "too few arguments", "warpsim run CONFIG");
+    assert_bad_input(WARPSIM("run", "absent.ini"), "cannot read 'absent.ini'", "check the path");
+    assert_bad_input(WARPSIM("run", launch_of(square, ""), "--jsno"), "--jsno", "--help");
+    assert_bad_input(WARPSIM("run", launch_of(square, ""), "--set", "l2.bytes=1"),
+                     "--set l2.bytes=1: bytes cannot be '1'", "give a whole number");
+}
+
+static void test_a_printed_gpu_can_be_used(void)
+{
+    g_auto(Outcome) list = WARPSIM("gpus");
+    g_auto(Outcome) printed = WARPSIM("gpus", "h200");
+    assert_contains(list.out, "h200");
+    g_auto(Outcome) by_name = WARPSIM("run", launch_of(square, ""), "--json", "--gpu", "h200");
+    g_auto(Outcome) by_file =
+        WARPSIM("run", launch_of(square, ""), "--json", "--gpu", scratch_file("mine.ini", printed.out));
+    g_assert_cmpint(by_file.status, ==, 0);
+    g_assert_cmpstr(by_file.out, ==, by_name.out);
+}
+
+int main(int argc, char **argv)
+{
+    tests_init(&argc, &argv);
+    g_test_add_func("/run/json", test_json);
+    g_test_add_func("/run/report", test_report);
+    g_test_add_func("/run/faults", test_faults);
+    g_test_add_func("/run/bad-input", test_bad_input);
+    g_test_add_func("/run/bad-usage", test_bad_usage);
+    g_test_add_func("/run/printed-gpu", test_a_printed_gpu_can_be_used);
+    return g_test_run();
+}

@@ -1,0 +1,297 @@
+/* What one more of something costs in a whole simulation, worked out by hand on a toy GPU. */
+#include "tests/support/snippet.h"
+
+/* All its clocks run at 1 GHz, fetching costs nothing, and no path to memory is narrow. */
+static const char toy[] =
+    "chip.sms=1 sm.schedulers=4 sm.policy=greedy-oldest clock.sm_mhz=1000 clock.tensor_mhz=1000 "
+    "clock.l2_mhz=1000 clock.droop_mhz=0 "
+    "clock.tensor_entry_us=0 launch.overhead_us=0 launch.block_interval=0 launch.warp_interval=0 "
+    "fetch.code_miss_latency=0 "
+    "fetch.start_latency=0 fetch.constant_miss_latency=0 registers.banks=4 registers.ports=2 "
+    "pipes.alu_latency=5 pipes.alu_interval=1 pipes.fma_latency=7 pipes.fma_interval=3 pipes.imad_interval=1 "
+    "lsu.interval=1 lsu.load_bytes_per_cycle=4096 lsu.store_bytes_per_cycle=4096 shared.latency=23 "
+    "shared.bytes_per_cycle=128 "
+    "l1.latency=31 crossbar.latency=53 crossbar.request_interval=0.01 crossbar.read_bytes_per_cycle=4096 "
+    "crossbar.gpc_read_bytes_per_tick=65536 crossbar.merged_readers=1 l2.partitions=1 l2.latency=101 "
+    "l2.read_bytes_per_tick=65536 "
+    "dram.latency_ns=211 dram.refresh_ns=0 dram.activate_share=0 dram.gigabytes_per_second=100000 "
+    "dram.burst_bytes=32 "
+    "tensor.flops_per_cycle=2048 tensor.mma_efficiency=1 tensor.mma_latency=13 tensor.wgmma_interval=1";
+
+enum { L1_HIT = 31, L2_HIT = L1_HIT + 53 + 101, L2_MISS = L2_HIT + 211 };
+
+static Result *toy_run(const char *body, const char *settings)
+{
+    Result *result = snippet_run(SNIPPET(body, text_of("%s %s", toy, settings)));
+    g_test_queue_destroy((GDestroyNotify)result_free, result);
+    return result;
+}
+
+static int64_t cycles_of(const char *body, const char *settings)
+{
+    return (int64_t)toy_run(body, settings)->cycles;
+}
+
+/* The cycles that the `middle` adds each further time. A '#' in it stands for how often it has come before.
+ */
+static double cost_of(const char *start, const char *middle, const char *end, const char *settings)
+{
+    enum { FEW = 16, MANY = 32 };
+    int64_t cycles[2];
+    for (uint32_t run = 0; run < 2; run++) {
+        g_autoptr(GString) body = g_string_new(start);
+        for (uint32_t i = 0; i < (run ? MANY : FEW); i++) {
+            g_string_append(body, middle);
+            g_string_replace(body, "#", text_of("%u", i), 0);
+        }
+        cycles[run] = cycles_of(g_string_append(body, end)->str, settings);
+    }
+    return (double)(cycles[1] - cycles[0]) / (MANY - FEW);
+}
+
+/* The cycles that raising one parameter from 20 to 120 adds, in hundreds: how often the kernel waits it out.
+ */
+static double times_paid(const char *parameter, const char *body, const char *settings)
+{
+    return (double)(cycles_of(body, text_of("%s %s=120", settings, parameter)) -
+                    cycles_of(body, text_of("%s %s=20", settings, parameter))) /
+           100;
+}
+
+#define assert_cycles(found, expected) g_assert_cmpfloat(found, ==, expected)
+#define VARYING "mov.u32 %r0, %t; mov.u32 %r1, %laneid; mov.u32 %r2, %lanemask_lt;"
+/* Leaves nothing of the kernel's own start to be hidden behind what follows. */
+#define SETTLED "st.global.u32 [%mine], %r0; nanosleep.u32 1000;"
+#define FMA "fma.rn.f32 %r0, %r0, %r1, %r2;"
+
+static void test_a_chain_pays_each_latency(void)
+{
+    assert_cycles(cost_of(VARYING, FMA, "", ""), 7);
+    assert_cycles(cost_of(VARYING, "prmt.b32 %r0, %r0, %r1, %r2;", "", ""), 5);
+    assert_cycles(cost_of(VARYING, "fma.rn.f16x2 %r0, %r0, %r1, %r2;", "",
+                          "pipes.half_latency=11 pipes.half_interval=1"),
+                  11);
+    assert_cycles(cost_of(VARYING, "ex2.approx.ftz.f32 %r0, %r0;", "",
+                          "pipes.special_latency=37 pipes.special_interval=1"),
+                  37);
+    assert_cycles(cost_of(VARYING, "shfl.sync.bfly.b32 %r0, %r0, 1, 31, -1;", "", "lsu.shuffle_latency=29"),
+                  29);
+}
+
+static void test_warps_share_their_schedulers_pipe(void)
+{
+    assert_cycles(cost_of(VARYING, FMA, "", "kernel.block=128"), 7);
+    assert_cycles(cost_of(VARYING, FMA, "", "kernel.block=128 sm.schedulers=1 sm.policy=round-robin"), 4 * 3);
+    assert_cycles(cost_of(VARYING, FMA, "",
+                          "kernel.block=256 sm.schedulers=1 sm.policy=round-robin pipes.fma_interval=1"),
+                  8);
+}
+
+static void test_register_ports_limit_issue(void)
+{
+    const char *crowd = "kernel.block=256 sm.schedulers=1 sm.policy=round-robin pipes.fma_interval=1 "
+                        "registers.banks=1 registers.ports=1";
+    assert_cycles(cost_of(VARYING, FMA, "", crowd), 8 * 3);
+}
+
+static void test_stall_counts_go_to_the_dependency(void)
+{
+    const Result *one = toy_run(VARYING FMA FMA FMA FMA, ""),
+                 *more = toy_run(VARYING FMA FMA FMA FMA FMA, "");
+    g_assert_cmpuint(more->warp_instructions - one->warp_instructions, ==, 1);
+    g_assert_cmpuint(more->warp_cycles[STALL_dependency] - one->warp_cycles[STALL_dependency], ==, 7 - 1);
+}
+
+static void test_bank_conflicts_add_a_cycle_each(void)
+{
+    /* Each lane's word holds its own address. */
+    for (uint32_t ways = 1; ways <= 32; ways *= 2)
+        assert_cycles(
+            cost_of(text_of("mov.u32 %%r0, tile; mad.lo.u32 %%r0, %%t, %u, %%r0; st.shared.u32 [%%r0], %%r0;",
+                            4 * ways),
+                    "ld.shared.u32 %r0, [%r0];", "", ""),
+            23 + ways - 1);
+}
+
+static void test_each_level_of_memory_adds_its_latency(void)
+{
+    const char *to_itself = "mov.u64 %d1, %data; st.global.u64 [%d1], %d1;", *end = "cvt.u32.u64 %r0, %d1;";
+    assert_cycles(cost_of(to_itself, "ld.global.u64 %d1, [%d1];", end, ""), L1_HIT);
+    assert_cycles(cost_of(to_itself, "ld.global.cg.u64 %d1, [%d1];", end, ""), L2_HIT);
+    /* The words are all zero, and making the next address from one takes a multiply-add. */
+    assert_cycles(cost_of("", "mad.wide.u32 %d1, %r0, 4, %noise; ld.global.u32 %r0, [%d1+#*4096];", "",
+                          "buffer.noise.fill=0"),
+                  L2_MISS + 7);
+}
+
+/* Reads each line of the first `kib` KiB, `passes` times over, past L1. */
+static const char *sweep(uint32_t kib, uint32_t passes)
+{
+    return text_of("mov.u32 %%r1, 0; again: and.b32 %%r2, %%r1, %u; mad.lo.u32 %%r2, %%t, 16, %%r2; "
+                   "mad.wide.u32 %%d1, %%r2, 1, %%noise;"
+                   "ld.global.cg.v4.f32 {%%r3, %%r4, %%r5, %%r6}, [%%d1]; add.f32 %%r0, %%r0, %%r3; mov.u32 "
+                   "%%r7, %%ntid.x;"
+                   "mad.lo.u32 %%r1, %%r7, 16, %%r1; setp.lt.u32 %%p1, %%r1, %u; @%%p1 bra again;",
+                   kib * KIB - 1, kib * KIB * passes);
+}
+
+static void test_l2_keeps_what_fits(void)
+{
+    const Result *fits = toy_run(sweep(32, 3), "l2.bytes=128KiB"),
+                 *thrashes = toy_run(sweep(512, 3), "l2.bytes=128KiB");
+    g_assert_cmpuint(fits->l2_read_bytes, ==, 3 * 32 * KIB);
+    g_assert_cmpuint(fits->dram_read_bytes, ==, 32 * KIB);
+    g_assert_cmpuint(thrashes->dram_read_bytes, ==, 3 * 512 * KIB);
+}
+
+static void test_the_narrowest_path_sets_the_rate(void)
+{
+    static const char *const narrow[] = { "dram.gigabytes_per_second=8 dram.channels=1",
+                                          "l2.read_bytes_per_tick=8", "crossbar.gpc_read_bytes_per_tick=8",
+                                          "crossbar.read_bytes_per_cycle=8" };
+    for (size_t i = 0; i < G_N_ELEMENTS(narrow); i++) {
+        const char *settings = text_of("kernel.block=256 %s", narrow[i]);
+        assert_cycles(cycles_of(sweep(256, 1), settings) - cycles_of(sweep(128, 1), settings), 128 * KIB / 8);
+    }
+}
+
+static void test_reads_of_one_line_merge_within_a_gpc(void)
+{
+    const char *read = "mad.wide.u32 %d1, %t, 4, %data; ld.global.u32 %r0, [%d1];";
+    for (uint32_t readers = 1; readers <= 4; readers *= 2) {
+        const Result *result =
+            toy_run(read, text_of("chip.sms=4 kernel.grid=4 crossbar.merged_readers=%u", readers));
+        g_assert_cmpuint(result->l2_read_bytes, ==, 4 / readers * LINE_BYTES);
+        g_assert_cmpuint(result->dram_read_bytes, ==, LINE_BYTES);
+    }
+}
+
+static const char *bulk_load(uint32_t bytes)
+{
+    return text_of(
+        "mbarrier.init.shared.b64 [full], 1; mbarrier.arrive.expect_tx.shared.b64 _, [full], %u;"
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%%data], %u, [full];"
+        "wait: mbarrier.try_wait.parity.shared.b64 %%p1, [full], 0; @!%%p1 bra wait;",
+        bytes, bytes);
+}
+
+static void test_tma_rate_and_latency(void)
+{
+    const char *by_request = "kernel.block=1 tma.requests=512 tma.request_interval=9 tma.bytes_per_cycle=128";
+    const char *by_byte = "kernel.block=1 tma.requests=512 tma.request_interval=1 tma.bytes_per_cycle=8";
+    assert_cycles(cycles_of(bulk_load(4096), by_request) - cycles_of(bulk_load(2048), by_request),
+                  2048.0 / LINE_BYTES * 9);
+    assert_cycles(cycles_of(bulk_load(4096), by_byte) - cycles_of(bulk_load(2048), by_byte), 2048.0 / 8);
+    assert_cycles(times_paid("tma.latency", bulk_load(128), "kernel.block=1"), 1);
+    assert_cycles(times_paid("barriers.wake_latency", bulk_load(128), "kernel.block=1"), 1);
+    g_assert_cmpuint(toy_run(bulk_load(128), "kernel.block=1")->warp_cycles[STALL_full_barrier], >, 211);
+}
+
+static void test_cp_async_waits_for_older_groups_only(void)
+{
+    const char *copies =
+        "cp.async.cg.shared.global [tile], [%data], 16; cp.async.commit_group; nanosleep.u32 5000;"
+        "cp.async.cg.shared.global [tile+16], [%data+4096], 16; cp.async.commit_group;";
+    assert_cycles(
+        times_paid("dram.latency_ns", text_of("%s cp.async.wait_group 0; nanosleep.u32 5000;", copies), ""),
+        1);
+    assert_cycles(
+        times_paid("dram.latency_ns", text_of("%s cp.async.wait_group 1; nanosleep.u32 5000;", copies), ""),
+        0);
+}
+
+static void test_barriers(void)
+{
+    assert_cycles(cost_of(SETTLED, "bar.sync 0;", "",
+                          "barriers.named_latency=41 barriers.named_interval=0 kernel.block=128"),
+                  41);
+    assert_cycles(cost_of(SETTLED, "bar.sync 0;", "",
+                          "barriers.named_latency=41 barriers.named_interval=2 kernel.block=128"),
+                  41 + 4 * 2);
+    assert_cycles(cost_of(SETTLED, "barrier.cluster.arrive.relaxed; barrier.cluster.wait;", "",
+                          "cluster.barrier_latency=173 chip.sms=2 kernel.grid=2 kernel.cluster=2"),
+                  173);
+    assert_cycles(times_paid("barriers.named_latency", "bar.arrive 1, 32;", ""), 0);
+    assert_cycles(cost_of(SETTLED, "nanosleep.u32 250;", "", ""), 250);
+    assert_cycles(cost_of(SETTLED, "nanosleep.u32 250;", "", "clock.sm_mhz=2000 clock.tensor_mhz=2000"), 500);
+}
+
+static void test_setmaxnreg_waits_for_the_pool(void)
+{
+    const char *trade =
+        "setp.lt.u32 %%p1, %%t, 128; @%%p1 bra give; setmaxnreg.inc.sync.aligned.u32 88; exit;"
+        "give: nanosleep.u32 %u; setmaxnreg.dec.sync.aligned.u32 40;";
+    const char *settings = "kernel.block=256 kernel.registers=64";
+    const Result *soon = toy_run(text_of(trade, 1000), settings),
+                 *late = toy_run(text_of(trade, 1300), settings);
+    g_assert_cmpuint(late->warp_cycles[STALL_registers] - soon->warp_cycles[STALL_registers], ==, 4 * 300);
+}
+
+static void test_mma(void)
+{
+    const char *mma = "mma.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {%r0, %r1}, {%t, %t, %t, %t}, {%t, "
+                      "%t}, {%r0, %r1};";
+    const uint32_t in_pipe = 2 * 16 * 8 * 16 / 512;
+    assert_cycles(cost_of(VARYING, mma, "", ""), in_pipe + 13);
+    assert_cycles(cost_of(VARYING, mma, "", "kernel.block=512 sm.policy=round-robin"), 4 * in_pipe);
+}
+
+static void test_wgmma(void)
+{
+#define ACCUMULATORS "{%r0, %r1, %r2, %r3, %r4, %r5, %r6, %r7}"
+#define FROM_SHARED                                                                                          \
+    "wgmma.mma_async.sync.aligned.m64n32k16.f16.f16.f16 " ACCUMULATORS ", %data, %data, 1, 1, 1, 0, 0;"
+#define FROM_REGISTERS                                                                                       \
+    "wgmma.mma_async.sync.aligned.m64n32k16.f16.f16.f16 " ACCUMULATORS                                       \
+    ", {%t, %t, %t, %t}, %data, 1, 1, 1, 0;"
+#define SPARSE                                                                                               \
+    "wgmma.mma_async.sp.sync.aligned.m64n32k32.f16.f16.f16 " ACCUMULATORS                                    \
+    ", {%t, %t, %t, %t}, %data, %t, 0, 1, 1, 1, 0;"
+#define WAIT "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"
+    const char *fence = "wgmma.fence.sync.aligned;", *narrow = "kernel.block=128 shared.bytes_per_cycle=64";
+    const uint32_t at_peak = 2 * 64 * 32 * 16 / 2048, a_bytes = 64 * 16 * 2, b_bytes = 32 * 16 * 2;
+    assert_cycles(cost_of(fence, FROM_REGISTERS, WAIT, narrow), at_peak);
+    assert_cycles(cost_of(fence, SPARSE, WAIT, narrow), at_peak);
+    assert_cycles(cost_of(fence, FROM_SHARED, WAIT, narrow), (a_bytes + b_bytes) / 64.0);
+    assert_cycles(times_paid("tensor.wgmma_latency", FROM_SHARED FROM_SHARED WAIT FROM_SHARED WAIT, narrow),
+                  2);
+    const Result *result = toy_run(FROM_REGISTERS WAIT, narrow);
+    assert_cycles(result->flops, 2 * 64 * 32 * 16);
+    g_assert_cmpfloat_with_epsilon(result->tensor_utilization * (double)result->cycles, at_peak, 1e-6);
+}
+
+static void test_blocks_run_in_waves(void)
+{
+    const char *room_for_six = "chip.sms=2 sm.blocks=3";
+    for (uint32_t blocks = 1; blocks <= 13; blocks++) {
+        const char *settings = text_of("%s kernel.grid=%u", room_for_six, blocks);
+        const uint64_t waves = divide_up(blocks, 6);
+        assert_cycles(cycles_of("nanosleep.u32 3000;", settings) - cycles_of("nanosleep.u32 2000;", settings),
+                      1000 * waves);
+    }
+    assert_cycles(
+        times_paid("launch.block_latency", "nanosleep.u32 2000; exit;", "sm.blocks=1 kernel.grid=4"), 3);
+    assert_cycles(cycles_of("", "launch.overhead_us=2") - cycles_of("", ""), 2000);
+}
+
+int main(int argc, char **argv)
+{
+    tests_init(&argc, &argv);
+    g_test_add_func("/timing/latencies", test_a_chain_pays_each_latency);
+    g_test_add_func("/timing/shared-pipe", test_warps_share_their_schedulers_pipe);
+    g_test_add_func("/timing/register-ports", test_register_ports_limit_issue);
+    g_test_add_func("/timing/stall-counts", test_stall_counts_go_to_the_dependency);
+    g_test_add_func("/timing/bank-conflicts", test_bank_conflicts_add_a_cycle_each);
+    g_test_add_func("/timing/memory-levels", test_each_level_of_memory_adds_its_latency);
+    g_test_add_func("/timing/l2-capacity", test_l2_keeps_what_fits);
+    g_test_add_func("/timing/bandwidths", test_the_narrowest_path_sets_the_rate);
+    g_test_add_func("/timing/merged-reads", test_reads_of_one_line_merge_within_a_gpc);
+    g_test_add_func("/timing/tma", test_tma_rate_and_latency);
+    g_test_add_func("/timing/cp-async", test_cp_async_waits_for_older_groups_only);
+    g_test_add_func("/timing/barriers", test_barriers);
+    g_test_add_func("/timing/setmaxnreg", test_setmaxnreg_waits_for_the_pool);
+    g_test_add_func("/timing/mma", test_mma);
+    g_test_add_func("/timing/wgmma", test_wgmma);
+    g_test_add_func("/timing/waves", test_blocks_run_in_waves);
+    return g_test_run();
+}
