@@ -99,6 +99,16 @@ static bool accept_special(Parser *parser, GArray *operands)
     return true;
 }
 
+/* In a cooperative launch the driver passes the address of the grid's barrier in these two registers. */
+static bool parse_grid_barrier(Parser *parser, GArray *operands)
+{
+    const bool is_upper_half = g_str_equal(advance(parser)->text, "%envreg1");
+    if (!place_variable(parser, &parser->grid_barrier))
+        return false;
+    append(operands, constant((uint32_t)(parser->grid_barrier.address >> (is_upper_half ? 32 : 0))));
+    return true;
+}
+
 static bool undeclared(Parser *parser)
 {
     return syntax_error(
@@ -166,6 +176,8 @@ static bool parse_scalar(Parser *parser, Type type, GArray *operands)
         append(operands, constant(0));
         return parse_constant(parser, type, &last_of(operands)->bits);
     }
+    if (looking_at(parser, "%envreg1") || looking_at(parser, "%envreg2"))
+        return parse_grid_barrier(parser, operands);
     if (!parse_location(parser, false, operands))
         return false;
     add_up(parser, last_of(operands));

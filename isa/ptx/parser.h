@@ -63,6 +63,7 @@ typedef struct {
     uint32_t line;
     Operand shared_base; /* this block's rank, as shared addresses carry it */
     Operand carry;
+    Symbol grid_barrier;
     Symbol stack;       /* the local memory that alloca hands out, */
     Operand stack_used; /* how much of it is taken, */
     uint32_t allocas;   /* and how many have been read */

@@ -179,10 +179,11 @@ static void define_shared_base(Parser *parser, bool has_cluster)
     EMIT(parser, multiply, parser->shared_base, rank, constant(1U << RANK_SHIFT));
 }
 
-/* What PTX keeps for each thread without a name: the carry flag and the stack pointer. */
+/* What a kernel has without declaring it: the carry flag, the stack, and a barrier for the whole grid. */
 static void define_hidden_state(Parser *parser)
 {
-    enum { STACK_BYTES = 4 * KIB };
+    enum { STACK_BYTES = 4 * KIB, GRID_BARRIER_BYTES = 8 };
+    parser->grid_barrier = (Symbol){ .space = SPACE_GLOBAL, .bytes = GRID_BARRIER_BYTES, .alignment = 8 };
     parser->carry = kernel_new_register(parser->kernel, 1);
     parser->stack = (Symbol){ .space = SPACE_LOCAL, .bytes = STACK_BYTES, .alignment = 1 };
     parser->stack_used = kernel_new_register(parser->kernel, 64);

@@ -164,6 +164,16 @@ static void test_spin_on_a_global_flag(void)
                    "kernel.grid=8");
 }
 
+/* As cooperative groups do it, with a counter in the second word of what the driver provides. */
+static void test_grid_barrier(void)
+{
+    assert_threads(
+        4 * 32, 4 * 32,
+        "mov.u32 %r1, %envreg1; mov.u32 %r2, %envreg2; mov.b64 %d1, {%r2, %r1}; red.add.u32 [%d1+4], 1;"
+        "spin: ld.acquire.gpu.u32 %r0, [%d1+4]; setp.lt.u32 %p1, %r0, 128; @%p1 bra spin;",
+        "kernel.grid=4");
+}
+
 static void test_later_launches_see_earlier_stores(void)
 {
     assert_threads(32, 2,
@@ -363,6 +373,7 @@ int main(int argc, char **argv)
     g_test_add_func("/memory/atomics", test_atomics);
     g_test_add_func("/memory/spin-lock", test_spin_lock_within_a_warp);
     g_test_add_func("/memory/global-flag", test_spin_on_a_global_flag);
+    g_test_add_func("/memory/grid-barrier", test_grid_barrier);
     g_test_add_func("/memory/later-launches", test_later_launches_see_earlier_stores);
     g_test_add_func("/memory/mbarrier-forms", test_mbarrier_forms);
     g_test_add_func("/memory/cp-async", test_cp_async);
