@@ -107,7 +107,8 @@ uint64_t reduce(const Instr *instr, uint64_t old, uint64_t operand, uint64_t swa
                   { MOD_and, OP_and }, { MOD_or, OP_or },   { MOD_xor, OP_xor } };
     for (size_t i = 0; i < G_N_ELEMENTS(plain); i++) {
         if (has(instr, plain[i].modifier)) {
-            const Instr operation = { .form = { plain[i].opcode, { type_of(instr) } }, .src_count = 2 };
+            const Instr operation = { .form = { .opcode = plain[i].opcode, .types = { type_of(instr) } },
+                                      .src_count = 2 };
             return compute(&operation, (uint64_t[MAX_COMPUTE_SOURCES]){ old, operand });
         }
     }

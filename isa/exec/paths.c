@@ -9,7 +9,7 @@ enum { POLLS_BEFORE_YIELDING = 2, WATCHES_BEFORE_YIELDING = 32 };
 static Path *set_aside(Stepper *stepper, Path path)
 {
     if (!stepper->paths)
-        stepper->paths = g_new(Path, WARP_SIZE);
+        stepper->paths = g_new0(Path, WARP_SIZE);
     for (Path *other = stepper->paths; other < stepper->paths + stepper->path_count; other++) {
         if (other->pc == path.pc && other->operation == path.operation) {
             other->lanes |= path.lanes;

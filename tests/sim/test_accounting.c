@@ -4,6 +4,7 @@
 
 enum { SMS = 4, MOST_WARPS = 12, SEEDS = 60 };
 
+/* clang-format off */
 static const char *const pieces[] = {
     "fma.rn.f32 %r1, %r1, %r2, %r3; fma.rn.f32 %r2, %r2, %r3, %t;",
     "ex2.approx.f32 %r2, %r1; div.u32 %r3, %r3, %t;",
@@ -15,11 +16,10 @@ static const char *const pieces[] = {
     "cp.async.cg.shared.global [tile], [%noise], 16; cp.async.wait_all;",
     "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {%r1, %r2}, {%r3, %t}, {%t}, {%r1, %r2};",
     "{ and.b32 %r4, %t, 33; setp.eq.u32 %p2, %r4, 0; @%p2 bra skip; nanosleep.u32 30; skip: }",
-    "{ mbarrier.arrive.shared.b64 %d2, [full]; wait: mbarrier.try_wait.shared.b64 %p2, [full], %d2; @!%p2 "
-    "bra wait; }",
-    "setp.eq.u32 %p2, %t, 0; @%p2 cp.async.bulk.global.shared::cta.bulk_group [%noise], [tile], 1024; "
-    "cp.async.bulk.commit_group;",
+    "mbarrier.arrive.shared.b64 %d2, [full]; { w: mbarrier.try_wait.shared.b64 %p2, [full], %d2; @!%p2 bra w; }",
+    "@%p3 cp.async.bulk.global.shared::cta.bulk_group [%noise], [tile], 1024; cp.async.bulk.commit_group;",
 };
+/* clang-format on */
 
 /* With one block on an SM at a time, a warp is known by its SM and its number. */
 static Snippet random_snippet(uint32_t seed)
@@ -32,7 +32,8 @@ static Snippet random_snippet(uint32_t seed)
     return (Snippet){
         text_of("mov.u32 %%r9, %%ntid.x; mbarrier.init.shared.b64 [full], %%r9; bar.sync 0; mov.u32 %%r9, "
                 "tile; mov.u32 %%r8, 0;"
-                "again: %s add.u32 %%r8, %%r8, 1; setp.lt.u32 %%p1, %%r8, 5; @%%p1 bra again; lop3.b32 %%r0, "
+                "setp.eq.u32 %%p3, %%t, 0; again: %s add.u32 %%r8, %%r8, 1; setp.lt.u32 %%p1, %%r8, 5; @%%p1 "
+                "bra again; lop3.b32 %%r0, "
                 "%%r1, %%r2, %%r3, 0x96;",
                 body->str),
         .settings = text_of(

@@ -151,7 +151,8 @@ static void test_the_narrowest_path_sets_the_rate(void)
                                           "crossbar.read_bytes_per_cycle=8" };
     for (size_t i = 0; i < G_N_ELEMENTS(narrow); i++) {
         const char *settings = text_of("kernel.block=256 %s", narrow[i]);
-        assert_cycles(cycles_of(sweep(256, 1), settings) - cycles_of(sweep(128, 1), settings), 128 * KIB / 8);
+        assert_cycles(cycles_of(sweep(256, 1), settings) - cycles_of(sweep(128, 1), settings),
+                      128.0 * KIB / 8);
     }
 }
 
@@ -260,6 +261,31 @@ static void test_wgmma(void)
     g_assert_cmpfloat_with_epsilon(result->tensor_utilization * (double)result->cycles, at_peak, 1e-6);
 }
 
+static const char *with_log(const char *remark, uint32_t spilled_bytes)
+{
+    return text_of(
+        "kernel.block=128 kernel.ptxas_log=%s",
+        scratch_file("log",
+                     text_of("%s\nCompiling entry function 'snippet'\nFunction properties for snippet\n"
+                             "%u bytes spill stores, %u bytes spill loads\nUsed 32 registers\n",
+                             remark, spilled_bytes, spilled_bytes)));
+}
+
+static void test_the_log_of_ptxas_is_followed(void)
+{
+    const char *three = FROM_SHARED FROM_SHARED FROM_SHARED WAIT,
+               *serialized = "instructions are serialized in the function 'snippet'";
+    assert_cycles(times_paid("tensor.wgmma_latency", three, with_log("", 0)), 1);
+    assert_cycles(times_paid("tensor.wgmma_latency", three, with_log(serialized, 0)), 3);
+
+    const char *loop = VARYING "mov.u32 %r3, 0; again: mad.lo.u32 %r0, %r0, %r1, %r2; add.u32 %r3, %r3, 1; "
+                               "setp.le.u32 %p1, %r3, %t; @%p1 bra again;";
+    const Result *plain = toy_run(loop, with_log("", 0)), *spilling = toy_run(loop, with_log("", 16));
+    g_assert_cmpuint(spilling->warp_instructions, >, plain->warp_instructions);
+    g_assert_true(g_bytes_equal(spilling->read_back, plain->read_back));
+    assert_contains((const char *)spilling->warnings->pdata[0], "spilled 16 bytes");
+}
+
 static void test_blocks_run_in_waves(void)
 {
     const char *room_for_six = "chip.sms=2 sm.blocks=3";
@@ -292,6 +318,7 @@ int main(int argc, char **argv)
     g_test_add_func("/timing/setmaxnreg", test_setmaxnreg_waits_for_the_pool);
     g_test_add_func("/timing/mma", test_mma);
     g_test_add_func("/timing/wgmma", test_wgmma);
+    g_test_add_func("/timing/ptxas-log", test_the_log_of_ptxas_is_followed);
     g_test_add_func("/timing/waves", test_blocks_run_in_waves);
     return g_test_run();
 }
