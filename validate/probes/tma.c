@@ -88,6 +88,9 @@ const Probe tma_probes[] = {
     { "l2-write-rate", "l2.write_bytes_per_tick", READ_BANDWIDTH, BOX(128, 128), STORES(128, 7),
       .blocks_per_sm = 1 },
     { "dram-read-rate", STREAM, .blocks_per_sm = 1, .passes = 1, .laps = 8, .rounds = 8 },
+    /* One line from each page of DRAM. */
+    { "dram-scattered-read", "dram.activate_share", PITCHED_BOX(128, 128, 2176), RING(128, 16384),
+      .blocks_per_sm = 1, .passes = 1, .laps = 3, .rounds = 3 },
     { "l2-footprint-60-percent", FOOTPRINT(60) },
     { "l2-footprint-75-percent", "l2.bytes", FOOTPRINT(75) },
     { "l2-footprint-90-percent", FOOTPRINT(90) },
