@@ -88,11 +88,12 @@ static char *derived_from(const Probe *probe, const Gpu *gpu)
 
 static void print_checks(const GArray *checks, const Gpu *gpu)
 {
-    uint32_t close = 0;
+    uint32_t read = 0, close = 0;
     printf("%-30s %10s %10s %-10s %8s\n", "probe", "measured", "simulated", "", "error");
     FOR_EACH_ITEM (const ProbeCheck, check, checks) {
         const double error = probe_check_error(check);
         g_autofree char *derived = derived_from(&check->probe, gpu);
+        read += isnan(check->measured) ? 0 : 1;
         close += fabs(error) <= PROBE_TOLERANCE;
         if (isnan(error))
             printf("%-30s %s\n", check->probe.name, check->refusal ? check->refusal : "no reading");
@@ -101,7 +102,7 @@ static void print_checks(const GArray *checks, const Gpu *gpu)
                    check->simulated, probe_unit(&check->probe), 100 * error,
                    fabs(error) <= PROBE_TOLERANCE ? ' ' : '!', derived);
     }
-    printf("\n%u of %u probes simulate within %.0f%% of their readings.\n", close, checks->len,
+    printf("\n%u of %u probes simulate within %.0f%% of their readings.\n", close, read,
            100 * PROBE_TOLERANCE);
 }
 

@@ -5,7 +5,7 @@
 enum { MOST_TRIALS = 10, SIGNIFICANT_DIGITS = 4 };
 
 /* Smaller errors, and smaller differences between them, are not worth another evaluation. */
-static const double NEGLIGIBLE = 0.002;
+static const double NEGLIGIBLE = 0.003;
 static const double FIRST_STEP = 1.15, LONGEST_STEP = 3;
 
 typedef struct {

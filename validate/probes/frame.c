@@ -54,7 +54,8 @@ static void put_header(GString *ptx, const Probe *probe, const DeviceInfo *devic
     put(ptx, ".version %s\n.target sm_%u%s\n.address_size 64\n\n",
         device->compute_capability > 90 ? "8.7" : "8.5", device->compute_capability,
         device->compute_capability >= 90 ? "a" : "");
-    put(ptx, ".extern .shared .align 1024 .b8 dynamic[];\n.const .align 4 .u32 constants[1024];\n\n");
+    put(ptx, ".extern .shared .align 1024 .b8 dynamic[];\n.const .align 4 .u32 constants[%u];\n\n",
+        MAX(probe->constant_words, 16));
     put(ptx, ".visible .entry probe(.param .u64 out, .param .u64 data, .param .u32 zero%s)\n",
         probe->box_rows ? ", .param .align 64 .b8 map[128]" : "");
     if (probe->registers)
@@ -107,11 +108,10 @@ static void put_loop_end(GString *ptx, const char *counter, uint32_t limit, cons
         counter, limit, label);
 }
 
-/* Without the second barrier, other warps could be well under way before the first has read the clock. */
 static void put_passes(GString *ptx, const Probe *probe)
 {
     g_string_append(ptx, "PASS:\n.pragma \"nounroll\";\nmov.u32 %round, 0;\nbar.sync 0;\nmov.u64 %start, "
-                         "%clock64;\nbar.sync 0;\n"
+                         "%clock64;\n"
                          "ROUND:\n.pragma \"nounroll\";\n");
     if (probe->laps)
         put_place(ptx, probe);
@@ -171,7 +171,7 @@ char *probe_launch(const Probe *probe, const DeviceInfo *device)
         MAX((uint64_t)part_bytes(probe) * (probe->shares_data ? 1 : probe->blocks), LEAST_DATA_BYTES);
     put(text, "\n[buffer " PROBE_OUTPUT "]\ntype = u64\ncount = %u\nfill = 0\n",
         probe->step ? probe->blocks : 1);
-    const char *type = probe->random_type ? probe->random_type : "u64";
+    const char *type = probe->random_type ? probe->random_type : "f16";
     put(text, "\n[buffer data]\ntype = %s\ncount = %" PRIu64 "\nfill = %s\n", type,
         data_bytes / type_bytes(type_named(type)), probe->random_type ? "random" : "0");
     if (probe->box_rows)

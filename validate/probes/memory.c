@@ -3,11 +3,10 @@
 
 #define EVERY_SM .blocks_per_sm = 1, .fills_shared = true
 
-/* The next address waits for the zero that the last load found. SMs differ by a few cycles, so all take part.
- */
-#define CHASE(stride)                                                                                        \
-    EVERY_SM, .threads = 1, .wide_results = 1, .step_bytes = (stride), .steps = 16, .laps = 4, .rounds = 4,  \
-              .step = "add.u64 %a0, %at, %w0;\nld.global.cg.u64 %w0, [%a0 + <i*" #stride ">];\n"
+/* The next address waits for the zero that the last load found. 33 lines apart, loads visit every slice. */
+#define CHASE                                                                                                \
+    .threads = 1, .wide_results = 1, .step_bytes = 4224, .steps = 16, .laps = 32, .rounds = 32,              \
+    .step = "add.u64 %a0, %at, %w0;\nld.global.cg.u64 %w0, [%a0 + <i*4224>];\n"
 
 /* The same with 16 KiB in flight on every SM. */
 #define CROWDED_CHASE                                                                                        \
@@ -30,14 +29,14 @@
 #define FROM_DRAM .passes = 1, .laps = 16, .rounds = 16
 
 const Probe memory_probes[] = {
-    { "l2-latency", "l2.latency", CHASE(384) },
+    { "l2-latency", "l2.latency", CHASE },
     { "l2-far-latency", "l2.far_latency", EVERY_SM, .threads = 1, .wide_results = 1, .step_bytes = 384,
       .laps = 48, .rounds = 48, .step = CHASE_OTHERS },
-    { "dram-latency", "dram.latency_ns", CHASE(4224), .passes = 1 },
-    { "cp-async-latency", "l1.async_latency", EVERY_SM, .step_bytes = 512, .steps = 16, .laps = 4,
-      .rounds = 4, .setup = "mad.lo.u32 %x4, %thread, 16, %shared;\n",
-      .step = "cp.async.cg.shared.global [%x4], [%at + <i*512>], 16;\ncp.async.wait_all;\n" },
-    { "device-fence", "lsu.device_fence_latency", .steps = 8, .rounds = 4, .step = "fence.acq_rel.gpu;\n" },
+    { "dram-latency", "dram.latency_ns", CHASE, .passes = 1 },
+    { "cp-async-latency", "l1.async_latency", .step_bytes = 4224, .steps = 16, .laps = 8, .rounds = 8,
+      .setup = "mad.lo.u32 %x4, %thread, 16, %shared;\n",
+      .step = "cp.async.cg.shared.global [%x4], [%at + <i*4224>], 16;\ncp.async.wait_all;\n" },
+    { "gpu-fence", "lsu.device_fence_latency", .steps = 8, .rounds = 4, .step = "fence.acq_rel.gpu;\n" },
     { "atomic-rate", "l2.atomic_interval", EVERY_SM, .threads = 1, .results = 8, .steps = 8, .rounds = 16,
       .step = "atom.global.exch.b32 %r<own>, [%data], %r<own>;\n" },
 
@@ -51,8 +50,8 @@ const Probe memory_probes[] = {
     /* Four bytes in each sector. */
     { "sm-partial-store-rate", .threads = 512, .step_bytes = 16384, .steps = 4, IN_L2,
       .open = "mad.wide.u32 %at, %thread, 16, %at;\n", .step = "st.global.b32 [%at + <i*16384>], %turn;\n" },
-    { "l2-load-rate", EVERY_SM, STREAM(LOAD), .results = 1, IN_L2 },
-    { "l2-store-rate", EVERY_SM, STREAM(STORE), IN_L2 },
+    { "l2-load-rate", "l2.read_bytes_per_tick", EVERY_SM, STREAM(LOAD), .results = 1, IN_L2 },
+    { "l2-store-rate", "l2.write_bytes_per_tick", EVERY_SM, STREAM(STORE), IN_L2 },
     { "l2-latency-under-load", CROWDED_CHASE, IN_L2 },
     { "dram-load-rate", "dram.gigabytes_per_second", EVERY_SM, STREAM(LOAD), .results = 1, FROM_DRAM },
     { "dram-store-rate", "dram.write_gigabytes_per_second", EVERY_SM, STREAM(STORE), .passes = 1, .laps = 24,

@@ -3,7 +3,7 @@
  *
  *     setup
  *     for each pass:                   only the last counts; those before it warm the caches
- *         bar.sync, read the clock, bar.sync
+ *         bar.sync, read the clock
  *         for each round:  open, then `steps` copies of step, then close
  *         finish, bar.sync, read the clock
  *         drain
@@ -42,13 +42,14 @@ typedef struct {
     uint32_t threads, cluster;
     uint32_t blocks, blocks_per_sm; /* give one of the two */
 
+    const char *random_type; /* of the data; null for zeros */
+
     /* Null `step`: the kernel is empty. */
     const char *setup, *open, *step, *close, *finish, *drain;
     uint32_t passes, rounds, steps;
     uint32_t results, wide_results; /* how many of %r and of %w are kept; 0 for none */
+    uint32_t constant_words;        /* in the array `constants`, if it needs over 16 */
     uint32_t registers;             /* declared to ptxas, unless 0 */
-
-    const char *random_type; /* of the data; null for zeros */
 
     /* A block moves through its own part of the buffer, and starts over after `laps` rounds. */
     uint32_t step_bytes, laps;

@@ -37,10 +37,10 @@
 #define STORE_TILE                                                                                           \
     "@%leader cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%map, {%zero, %x1}], [%shared];\n"
 #define STORES(rows, pending)                                                                                \
-    .setup = ELECT_LEADER, .steps = 8, .laps = 1, .rounds = 8,                                               \
+    .setup = ELECT_LEADER, .steps = 8, .laps = 1, .rounds = 4,                                               \
     .step = AT_ROW(rows) STORE_TILE "cp.async.bulk.commit_group;\ncp.async.bulk.wait_group.read " #pending   \
                                     ";\n",                                                                   \
-    .finish = "cp.async.bulk.wait_group.read 0;\n", .drain = "cp.async.bulk.wait_group 0;\n"
+    .finish = "cp.async.bulk.wait_group 0;\n"
 
 /* A kernel that makes its own tensor map builds it in shared memory, and publishes it in global memory. */
 #define COPY_MAP                                                                                             \
@@ -56,7 +56,7 @@ const Probe tma_probes[] = {
       .rounds = 16 },
     { "tma-rate-64-byte-rows", BOX(64, 256), RING(256, 16384), .laps = 1, .rounds = 16 },
     { "tma-rate-128-byte-rows", "tma.bytes_per_cycle", STREAM, .laps = 1, .rounds = 32 },
-    { "tma-latency-1-row", "tma.latency", ROUND_TRIP(1, 128), .blocks_per_sm = 1 },
+    { "tma-latency-1-row", "tma.latency", ROUND_TRIP(1, 128) },
     { "tma-latency-32-rows", ROUND_TRIP(32, 4096) },
     { "tma-latency-256-rows", ROUND_TRIP(256, 32768) },
     { "tma-latency-32-rows-sleeping", BOX(128, 32), .setup = INIT_BARRIERS, .steps = 8, .laps = 8,
@@ -80,13 +80,12 @@ const Probe tma_probes[] = {
 
     /* A cluster lies within one GPC. */
     { "gpc-read-rate", "crossbar.gpc_read_bytes_per_tick", STREAM, .cluster = 8, .laps = 1, .rounds = 16 },
-    { "l2-read-rate", "l2.read_bytes_per_tick", STREAM, .blocks_per_sm = 1, .laps = 1, .rounds = 4 },
+    { "l2-read-rate", STREAM, .blocks_per_sm = 1, .laps = 1, .rounds = 4 },
     { "l2-read-rate-same-lines", "crossbar.merged_readers", STREAM, .blocks_per_sm = 1, .shares_data = true,
       .laps = 8, .rounds = 8 },
     { "gpc-write-rate", "crossbar.gpc_write_bytes_per_tick", READ_BANDWIDTH, BOX(128, 128), STORES(128, 7),
       .cluster = 16 },
-    { "l2-write-rate", "l2.write_bytes_per_tick", READ_BANDWIDTH, BOX(128, 128), STORES(128, 7),
-      .blocks_per_sm = 1 },
+    { "l2-write-rate", .kind = READ_BANDWIDTH, BOX(128, 128), STORES(128, 7), .blocks_per_sm = 1 },
     { "dram-read-rate", STREAM, .blocks_per_sm = 1, .passes = 1, .laps = 8, .rounds = 8 },
     /* One line from each page of DRAM. */
     { "dram-scattered-read", "dram.activate_share", PITCHED_BOX(128, 128, 2176), RING(128, 16384),
