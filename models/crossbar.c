@@ -94,12 +94,12 @@ static bool is_open(const PendingRead *read, uint64_t line, Cycle now)
 
 /* How long a read at `now` waits if it joins this one, or 0 if it cannot. SMs run ahead one after another, so
  * the read that is met first may really be the later one; the earlier then takes as long as that one did. */
-static uint32_t wait_if_joined(const PendingRead *read, LineRequest request, Cycle now, uint32_t most_readers)
+static uint32_t wait_if_joined(const PendingRead *read, LineRequest request, Cycle now)
 {
     const uint32_t duration = read->answered_at - read->asked_at;
     const int32_t lag = (int32_t)((uint32_t)now - read->asked_at);
-    const bool joins = is_open(read, request.line, now) && !(request.sectors & ~read->sectors) &&
-                       read->readers < most_readers;
+    const bool joins =
+        is_open(read, request.line, now) && !(request.sectors & ~read->sectors) && read->vacancies;
     return joins ? duration - MIN((uint32_t)MAX(lag, 0), duration - 1) : 0;
 }
 
@@ -111,10 +111,9 @@ Trip port_read(SmPort *port, LineRequest request, double now)
         take_lane(&port->reads, now, count * crossbar->read_cycles_per_sector, crossbar->spec);
     const Cycle asked_at = (Cycle)(int64_t)start;
     PendingRead *read = pending_read(port, request.line);
-    const uint32_t wait =
-        request.is_multicast ? 0 : wait_if_joined(read, request, asked_at, crossbar->spec->merged_readers);
+    const uint32_t wait = request.is_multicast ? 0 : wait_if_joined(read, request, asked_at);
     if (wait) {
-        read->readers++;
+        read->vacancies--;
         return (Trip){ start, asked_at + wait + crossbar->spec->latency };
     }
     const Ticks asked = clock_ticks_at(crossbar->clock, start);
@@ -134,7 +133,9 @@ Trip port_read(SmPort *port, LineRequest request, double now)
                                (uint32_t)(done - crossbar->spec->latency),
                                (uint16_t)CLAMP(window, 0, UINT16_MAX),
                                request.sectors,
-                               1 };
+                               (uint8_t)((filling >= 1 ? crossbar->spec->merged_miss_readers
+                                                       : crossbar->spec->merged_readers) -
+                                         1) };
     crossbar->carried_bytes += count * SECTOR_BYTES;
     return (Trip){ start, done };
 }

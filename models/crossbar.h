@@ -12,7 +12,7 @@ enum { READS_IN_FLIGHT = 8192 };
 typedef struct {
     uint32_t line, asked_at, answered_at; /* the low bits of each */
     uint16_t window;                      /* cycles for which it can be joined */
-    uint8_t sectors, readers;
+    uint8_t sectors, vacancies;           /* how many more can join */
 } PendingRead;
 
 typedef struct {

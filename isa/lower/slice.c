@@ -17,6 +17,24 @@ static bool makes_unknown_values(const Instr *instr)
            opcode == OP_wmma_load;
 }
 
+/* An epilogue passes its products through shared memory as floats or vectors, and they come back no better
+ * known. */
+static bool makes_or_reloads_unknown_values(const Instr *instr)
+{
+    const bool reloads = opcode_of(instr) == OP_ld && instr->form.space == SPACE_SHARED &&
+                         (type_is_float(type_of(instr)) || instr->form.vector > 1);
+    return reloads || makes_unknown_values(instr);
+}
+
+static bool *find_opaque(const Kernel *kernel)
+{
+    g_autofree bool *opaque = spread_forwards(kernel, makes_unknown_values, NULL);
+    FOR_EACH_INSTR (instr, kernel)
+        if (opcode_of(instr) == OP_st && instr->form.space == SPACE_SHARED && opaque[instr->src[1].reg])
+            return spread_forwards(kernel, makes_or_reloads_unknown_values, NULL);
+    return g_steal_pointer(&opaque);
+}
+
 static uint32_t spaces_touched(const Slice *slice, const Instr *instr)
 {
     if (instr->form.space == SPACE_GENERIC)
@@ -84,7 +102,7 @@ static void visit(Slice *slice, Instr *instr)
 
 bool *mark_needed(Kernel *kernel, uint32_t *read_spaces)
 {
-    g_autofree bool *opaque = spread_forwards(kernel, makes_unknown_values, NULL);
+    g_autofree bool *opaque = find_opaque(kernel);
     Slice slice = { kernel, g_new0(bool, register_count(kernel)), opaque, *read_spaces, true };
     while (slice.grew) {
         slice.grew = false;
