@@ -11,6 +11,6 @@ typedef struct {
 Progress progress_start(void);
 
 /* Fits SimOptions.on_progress. */
-void progress_update(void *progress, double share, Cycle now);
+void progress_update(void *context, double share, Cycle now);
 
 void progress_finish(Progress *progress);

@@ -15,7 +15,7 @@ static BlockMbarrier *probe(const Resident *block, uint32_t key)
 static void grow_table(Resident *block)
 {
     g_autofree BlockMbarrier *old = block->mbarriers;
-    const uint32_t old_capacity = block->mbarrier_capacity;
+    const uint32_t old_capacity = old ? block->mbarrier_capacity : 0;
     block->mbarrier_capacity = MAX(2 * old_capacity, 16);
     block->mbarriers = g_new0(BlockMbarrier, block->mbarrier_capacity);
     for (uint32_t i = 0; i < old_capacity; i++)
@@ -28,7 +28,7 @@ BlockMbarrier *mbarrier_at(Resident *block, uint32_t address)
     BlockMbarrier *barrier = block->mbarriers ? probe(block, address + 1) : NULL;
     if (barrier && barrier->key)
         return barrier;
-    if (2 * ++block->mbarrier_count > block->mbarrier_capacity)
+    if (2 * ++block->mbarrier_count > block->mbarrier_capacity || !barrier)
         grow_table(block);
     barrier = probe(block, address + 1);
     barrier->key = address + 1;

@@ -96,7 +96,7 @@ static void add_tensor_edges(Node *nodes, uint32_t count)
  */
 static void add_order_edges(Node *nodes, uint32_t count, const bool *asynchronous)
 {
-    g_autofree uint32_t *chain = g_new(uint32_t, count);
+    g_autofree uint32_t *chain = g_new0(uint32_t, count);
     uint32_t length = 0, passed = 0;
     for (uint32_t i = 0; i < count; i++)
         if (is_ordered(nodes[i].instr))

@@ -155,8 +155,7 @@ static void follow_recipe(Kernel *kernel, Instr *instr, const char *recipe, bool
 static Action effect_action(const Instr *instr, const bool *varying)
 {
     if (reads_constant_bank(instr))
-        return instr->form.space == SPACE_PARAMETER && !varying[instr->src[0].reg] ? ACTION_parameter
-                                                                                   : ACTION_constant;
+        return varying[instr->src[0].reg] ? ACTION_constant : ACTION_parameter;
     if (opcode_of(instr) == OP__special) {
         const Special special = (Special)(instr->src[0].bits / AXES);
         return special == SPECIAL_ntid || special == SPECIAL_nctaid ? ACTION_uniform : instr->action;

@@ -93,8 +93,8 @@ static bool find_run(const Block *block, uint32_t first, uint32_t bytes, const F
     for (uint32_t i = first; i < block->instrs->len && found != low_bits(parts); i++) {
         const Instr *instr = instr_at(block, i);
         if (instr && ends_run(instr, model))
-            break;
-        if (!words_of(instr, facts) || opcode_of(instr) != opcode_of(model) || access_bytes(instr) != width ||
+break;
+if (!instr || !words_of(instr, facts) || opcode_of(instr) != opcode_of(model) || access_bytes(instr) != width ||
             instr->src[0].reg != model->src[0].reg)
             continue;
         const uint64_t part = (instr->src[0].bits - start) / width;
@@ -130,7 +130,7 @@ void vectorize_shared_accesses(Kernel *kernel)
     g_autofree uint8_t *zeros = find_low_zeros(kernel);
     FOR_EACH_POINTER (Block, block, kernel->blocks) {
         for (uint32_t i = 0; i < block->instrs->len; i++) {
-            uint32_t places[WIDEST_BYTES / WORD_BYTES];
+            uint32_t places[WIDEST_BYTES / WORD_BYTES] = { 0 };
             for (uint32_t bytes = WIDEST_BYTES;
                  words_of(instr_at(block, i), &facts) && bytes > access_bytes(instr_at(block, i)); bytes /= 2)
                 if (zeros[instr_at(block, i)->src[0].reg] >= lowest_bit(bytes) &&

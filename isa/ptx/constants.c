@@ -80,7 +80,8 @@ static uint64_t apply(char sign, uint64_t a, uint64_t b)
     case '-': return a - b;
     case '*': return a * b;
     case '%': return a % b;
-    default: return b == UINT64_MAX ? 0 - a : (uint64_t)((int64_t)a / (int64_t)b);
+    case '/': return b == UINT64_MAX ? 0 - a : (uint64_t)((int64_t)a / (int64_t)b);
+default: return a;
     }
 }
 
@@ -94,7 +95,7 @@ static bool parse_binary(Parser *parser, uint32_t least_precedence, Number *left
         Number right;
         if (!parse_binary(parser, precedence, &right))
             return false;
-        if (left->real || right.real || (right.bits == 0 && strchr("/%", sign)))
+        if (left->real || right.real || (right.bits == 0 && (sign == '/' || sign == '%')))
             return syntax_error(parser, "cannot work out this expression; write its value instead");
         left->bits = apply(sign, left->bits, right.bits);
     }
