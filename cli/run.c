@@ -18,6 +18,8 @@ bool command_run(Invocation *invocation, GError **error)
     if (!result)
         return false;
 
+    if (scenario->workload && scenario->workload->warning)
+        g_ptr_array_insert(result->warnings, 0, g_strdup(scenario->workload->warning));
     FOR_EACH_POINTER (const char, warning, result->warnings)
         fprintf(stderr, "warpsim: warning: %s\n", warning);
     if (invocation->json)

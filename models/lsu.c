@@ -21,6 +21,7 @@ Lsu lsu_for(const Gpu *gpu, Coalescer *coalescer, SmPort port, uint32_t shared_b
                   port,
                   l1_of_size(l1_bytes),
                   queue_of_depth(MIN(gpu->l1.misses, l1_bytes / LINE_BYTES)),
+                  queue_of_depth(gpu->l1.misses),
                   0,
                   0 };
 }
@@ -30,6 +31,7 @@ void lsu_clear(Lsu *lsu)
     port_clear(&lsu->port);
     l1_clear(&lsu->l1);
     queue_clear(&lsu->misses);
+    queue_clear(&lsu->copies);
 }
 
 static Cycle whole(double cycle)
@@ -94,12 +96,13 @@ LsuTimes lsu_shuffle(Lsu *lsu, LsuFeeder *feeder, Cycle now)
 }
 
 /* Sends a request to L2 once there is room for one more in flight. The tags wait meanwhile. */
-static Cycle miss(Lsu *lsu, Trip (*travel)(SmPort *, LineRequest, double), LineRequest request)
+static Cycle miss(Lsu *lsu, Queue *in_flight, Trip (*travel)(SmPort *, LineRequest, double),
+                  LineRequest request)
 {
-    const double room = (double)(int64_t)queue_has_room_at(&lsu->misses);
+    const double room = (double)(int64_t)queue_has_room_at(in_flight);
     const Trip trip = travel(&lsu->port, request, MAX(lsu->tags_free, room));
     lsu->tags_free = travel == port_read ? trip.sent : trip.sent - 1;
-    queue_push(&lsu->misses, trip.done);
+    queue_push(in_flight, trip.done);
     return trip.done;
 }
 
@@ -107,13 +110,13 @@ static Cycle load_line(Lsu *lsu, const LsuJob *job, LineRequest request)
 {
     request.on_miss = (uint8_t)widen_sectors(request.sectors, job->prefetch_bytes);
     if (job->bypasses_l1)
-        return miss(lsu, port_read, request);
+        return miss(lsu, job->kind == LSU_COPY ? &lsu->copies : &lsu->misses, port_read, request);
     L1Line *line = l1_claim(&lsu->l1, request.line);
     const Cycle there = l1_filled_at(line, whole(lsu->tags_free));
     request.sectors &= (uint8_t)~line->sectors;
     if (!request.sectors)
         return there;
-    const Cycle arrives = miss(lsu, port_read, request);
+    const Cycle arrives = miss(lsu, &lsu->misses, port_read, request);
     l1_fill(line, request.sectors, MAX(there, arrives));
     return MAX(there, arrives);
 }
@@ -121,12 +124,12 @@ static Cycle load_line(Lsu *lsu, const LsuJob *job, LineRequest request)
 static Cycle serve_line(Lsu *lsu, const LsuJob *job, LineRequest request)
 {
     if (job->kind == LSU_ATOMIC)
-        return miss(lsu, port_atomic, request);
+        return miss(lsu, &lsu->misses, port_atomic, request);
     if (job->kind != LSU_STORE)
         return load_line(lsu, job, request);
     if (job->is_local)
         l1_fill(l1_claim(&lsu->l1, request.line), request.sectors, whole(lsu->tags_free));
-    return miss(lsu, port_write, request);
+    return miss(lsu, &lsu->misses, port_write, request);
 }
 
 LsuTimes lsu_global(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now)

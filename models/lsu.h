@@ -20,7 +20,7 @@ typedef struct {
     SharedPort shared;
     SmPort port;
     L1 l1;
-    Queue misses;
+    Queue misses, copies; /* cp.async that bypasses L1 lands in shared memory, and holds no line */
     double tags_free, remote_free;
 } Lsu;
 

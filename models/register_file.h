@@ -24,11 +24,12 @@ static inline ReadPorts read_ports_for(const Gpu *gpu)
     return (ReadPorts){ (uint64_t)gpu->registers.banks * gpu->registers.ports, 0 };
 }
 
-/* Books an instruction's reads, and returns the first cycle at which the next can issue. A running wgmma
- * reads an accumulator every cycle, which is half of what two banks can give. */
+/* Books an instruction's reads, and returns the first cycle at which the next can issue. A running wgmma has
+ * one of two banks every cycle for its accumulators, so operands and results then take turns at the other. */
 static inline Cycle read_ports_book(ReadPorts *ports, Cycle now, uint32_t reads, bool wgmma_runs)
 {
-    ports->booked = MAX(ports->booked, now * ports->per_cycle) + (reads << wgmma_runs);
+    ports->booked =
+        MAX(ports->booked, now * ports->per_cycle) + (wgmma_runs && reads ? 2 * (reads + 1) : reads);
     if (ports->booked <= (now + READ_WINDOW_CYCLES) * ports->per_cycle)
         return now + 1;
     return divide_up(ports->booked, ports->per_cycle) - READ_WINDOW_CYCLES + 1;

@@ -19,7 +19,8 @@ uint32_t mma_cycles(const Gpu *gpu, MatrixWork work)
     const double efficiency = work.input_bits == 64 ? 1
                               : work.is_sparse      ? gpu->tensor.sparse_mma_efficiency
                                                     : gpu->tensor.mma_efficiency;
-    return (uint32_t)fmax(1, round(cycles_at_peak(gpu, work) / efficiency));
+    const double share = work.format == FORMAT_FP8 ? gpu->tensor.fp8_mma_share : 1;
+    return (uint32_t)fmax(1, round(cycles_at_peak(gpu, work) / efficiency / share));
 }
 
 uint32_t wgmma_cycles(const Gpu *gpu, MatrixWork work)

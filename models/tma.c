@@ -58,7 +58,9 @@ static Trip make_request(Tma *tma, const BulkCopy *copy, uint64_t address, uint3
     if (copy->kind == BULK_LOAD || copy->kind == BULK_PREFETCH) {
         const Trip trip = port_read(tma->port, request, now);
         const double slowdown = 1 + tma->gpu->tma.wgmma_slowdown * shared_port_wgmma_share(tma->shared, now);
-return (Trip){ trip.sent + MAX(tma->gpu->tma.request_interval, bytes * tma->cycles_per_byte) * slowdown, trip.done };
+        return (Trip){ trip.sent +
+                           MAX(tma->gpu->tma.request_interval, bytes * tma->cycles_per_byte) * slowdown,
+                       trip.done };
     }
     const double read_out = now + shared_port_duration(tma->shared, now, STORE_WAVEFRONTS);
     if (copy->kind == BULK_SHARED_TO_SHARED) {

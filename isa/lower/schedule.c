@@ -107,11 +107,12 @@ static void place(Listing *listing, uint32_t index, GArray *ready)
 
 static void schedule_block(Listing listing, Block *block, const GArray *graph)
 {
-    g_autofree uint32_t *heights = g_new0(uint32_t, graph->len + 1), *earliest = g_new0(uint32_t, graph->len + 1);
+    g_autofree uint32_t *heights = g_new0(uint32_t, graph->len + 1),
+                        *earliest = g_new0(uint32_t, graph->len + 1);
     g_autoptr(GArray) ready = g_array_new(false, false, sizeof(uint32_t));
     listing.heights = heights;
-listing.earliest = earliest;
-listing.block = block;
+    listing.earliest = earliest;
+    listing.block = block;
     listing.next_mma = first_mma_from(graph, 0);
     listing.nodes = (Node *)(void *)graph->data;
     measure_heights(&listing, graph->len);

@@ -93,9 +93,9 @@ static bool find_run(const Block *block, uint32_t first, uint32_t bytes, const F
     for (uint32_t i = first; i < block->instrs->len && found != low_bits(parts); i++) {
         const Instr *instr = instr_at(block, i);
         if (instr && ends_run(instr, model))
-break;
-if (!instr || !words_of(instr, facts) || opcode_of(instr) != opcode_of(model) || access_bytes(instr) != width ||
-            instr->src[0].reg != model->src[0].reg)
+            break;
+        if (!instr || !words_of(instr, facts) || opcode_of(instr) != opcode_of(model) ||
+            access_bytes(instr) != width || instr->src[0].reg != model->src[0].reg)
             continue;
         const uint64_t part = (instr->src[0].bits - start) / width;
         if (part < parts && !(found >> part & 1)) {

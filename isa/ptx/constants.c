@@ -81,7 +81,7 @@ static uint64_t apply(char sign, uint64_t a, uint64_t b)
     case '*': return a * b;
     case '%': return a % b;
     case '/': return b == UINT64_MAX ? 0 - a : (uint64_t)((int64_t)a / (int64_t)b);
-default: return a;
+    default: return a;
     }
 }
 
