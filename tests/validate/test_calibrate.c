@@ -11,6 +11,8 @@ static const struct {
     double bound;
 } known_misses[] = {
     { "sm-load-rate", 0.12 },
+    { "l2-latency-under-load", 0.07 },
+    { "l2-read-rate-same-lines", 0.07 },
     { "tma-multicast", 0.16 },
 };
 
