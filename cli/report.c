@@ -2,7 +2,7 @@
 
 enum { BAR_WIDTH = 20 };
 
-/* Stalls below this share of a role's time are added up under one line. */
+/* Stalls below this share of a role's time are added up under one line, as is a role below it. */
 static const double least_shown = 0.02;
 
 static double total_of(const uint64_t *cycles)
@@ -31,6 +31,13 @@ static void print_share(double share, const char *words)
 {
     const int filled = (int)(share * BAR_WIDTH + 0.5);
     printf("  %5.1f%%  %-*.*s  %s\n", 100 * share, BAR_WIDTH, filled, "####################", words);
+}
+
+/* Warps that exit at once would fill the screen with shares of next to nothing. */
+static void print_brief_role(const Role *role, double share)
+{
+    printf("\n%s, %u warp%s in each block: only %.2f%% of all warp-cycles\n", role->name, role->warps,
+           role->warps == 1 ? "" : "s", 100 * share);
 }
 
 static void print_role(const Role *role)
@@ -74,8 +81,13 @@ void print_report(const Scenario *scenario, const Result *result)
     printf("  Traffic       %.1f MiB read from L2; DRAM: %.1f MiB read, %.1f MiB written\n",
            (double)result->l2_read_bytes / MIB, (double)result->dram_read_bytes / MIB,
            (double)result->dram_write_bytes / MIB);
-    FOR_EACH_ITEM (const Role, role, result->roles)
-        print_role(role);
+    FOR_EACH_ITEM (const Role, role, result->roles) {
+        const double share = total_of(role->warp_cycles) / total_of(result->warp_cycles);
+        if (share < least_shown)
+            print_brief_role(role, share);
+        else
+            print_role(role);
+    }
 }
 
 static json_t *stalls_json(const uint64_t *cycles, bool as_ncu)

@@ -83,7 +83,6 @@ typedef struct {
     BarrierReduction reduction;
     uint32_t votes;
     FenceScope scope;
-    bool only_reads;   /* a bulk wait for the source alone */
     bool suspends;     /* a test that may sleep */
     bool waits_alone;  /* nothing else in the warp could run while it does */
     bool wants_answer; /* call stepper_answer with the barrier's state */

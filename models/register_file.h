@@ -17,7 +17,8 @@ typedef struct {
     uint64_t booked; /* reads, counted from cycle 0 */
 } ReadPorts;
 
-enum { READ_WINDOW_CYCLES = 3 };
+/* An instruction has three cycles in which to read, and the last must be left for the one after it. */
+enum { READ_SLACK_CYCLES = 2 };
 
 static inline ReadPorts read_ports_for(const Gpu *gpu)
 {
@@ -30,9 +31,9 @@ static inline Cycle read_ports_book(ReadPorts *ports, Cycle now, uint32_t reads,
 {
     ports->booked =
         MAX(ports->booked, now * ports->per_cycle) + (wgmma_runs && reads ? 2 * (reads + 1) : reads);
-    if (ports->booked <= (now + READ_WINDOW_CYCLES) * ports->per_cycle)
+    if (ports->booked <= (now + READ_SLACK_CYCLES) * ports->per_cycle)
         return now + 1;
-    return divide_up(ports->booked, ports->per_cycle) - READ_WINDOW_CYCLES + 1;
+    return divide_up(ports->booked, ports->per_cycle) - READ_SLACK_CYCLES + 1;
 }
 
 /* A block's spare registers per thread. Each scheduler has its own file, and a warpgroup has a warp in each.

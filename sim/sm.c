@@ -149,8 +149,9 @@ static inline void take_up(Warp *warp, const Operation *operation)
     if (operation->fetch) {
         const Cycle wanted = MAX(now + warp->stalled + warp->branched, hold_end(warp->blocked));
         warp_delay(warp, first_touch(core->code, operation->fetch, wanted), STALL_instruction_fetch);
-        if (operation->action == ACTION_exit)
-            leave_for_exit(warp);
+    }
+    if (operation->action == ACTION_exit) {
+        leave_for_exit(warp);
         if (warp->is_waiting)
             return;
     }

@@ -11,7 +11,6 @@ static uint32_t scalar(Stepper *stepper, const Instr *instr, uint32_t source, ui
 void execute_count(Stepper *stepper, const Instr *instr, Request *request)
 {
     request->count = scalar(stepper, instr, 0, lowest_bit(request->lanes));
-    request->only_reads = has(instr, MOD_read);
 }
 
 /* Whatever orders global memory beyond the block makes a round trip to L2. */

@@ -161,7 +161,7 @@ static void test_reads_of_one_line_merge_within_a_gpc(void)
     const char *read = "mad.wide.u32 %d1, %t, 4, %data; ld.global.u32 %r0, [%d1];";
     for (uint32_t readers = 1; readers <= 4; readers *= 2) {
         const Result *result =
-            toy_run(read, text_of("chip.sms=4 kernel.grid=4 crossbar.merged_readers=%u", readers));
+            toy_run(read, text_of("chip.sms=4 kernel.grid=4 crossbar.merged_miss_readers=%u", readers));
         g_assert_cmpuint(result->l2_read_bytes, ==, 4 / readers * LINE_BYTES);
         g_assert_cmpuint(result->dram_read_bytes, ==, LINE_BYTES);
     }

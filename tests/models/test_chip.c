@@ -1,0 +1,117 @@
+/* The units that all SMs share, on toy parameters: a tick is a nanosecond. */
+#include "models/crossbar.h"
+#include "models/first_touch.h"
+#include "tests/support/snippet.h"
+
+#define TOY                                                                                                  \
+    "clock.l2_mhz=1000 dram.channels=1 dram.gigabytes_per_second=8 dram.write_gigabytes_per_second=4 "       \
+    "dram.latency_ns=100 dram.refresh_ns=0 dram.activate_share=0 dram.page_bytes=512 dram.burst_bytes=64 "
+
+enum { WHOLE_LINE = 15, SECTOR_TICKS = 4, DRAM_TICKS = 100, MUCH_LATER = 10000 };
+
+static LineRequest whole_line(uint64_t line)
+{
+    return (LineRequest){ .line = line, .sectors = WHOLE_LINE, .on_miss = WHOLE_LINE };
+}
+
+static void test_a_calendar_fills_gaps_and_never_overbooks(void)
+{
+    g_autofree Calendar *calendar = g_new0(Calendar, 1);
+    g_assert_cmpfloat(calendar_book(calendar, 10 * SLOT_TICKS, 3 * SLOT_TICKS), ==, 10 * SLOT_TICKS);
+    g_assert_cmpfloat(calendar_book(calendar, SLOT_TICKS, 5), ==, SLOT_TICKS);
+    g_assert_cmpfloat(calendar_book(calendar, SLOT_TICKS, 5), ==, SLOT_TICKS + 5);
+    g_assert_cmpfloat(calendar_book(calendar, 11 * SLOT_TICKS, 5), ==, 13 * SLOT_TICKS);
+    /* A lap of the ring later, the same entries stand for fresh time. */
+    const Ticks next_lap = (CALENDAR_SLOTS + 11) * SLOT_TICKS;
+    g_assert_cmpfloat(calendar_book(calendar, next_lap, 5), ==, next_lap);
+}
+
+static void test_dram_pays_once_to_open_a_page(void)
+{
+    const Gpu gpu = gpu_with(TOY "dram.activate_share=0.25");
+    const double opening = 0.25 * 16 * SECTOR_TICKS, line = 0.75 * LINE_SECTORS * SECTOR_TICKS;
+    Dram dram = dram_for(&gpu);
+    g_assert_cmpfloat(dram_read(&dram, 400, WHOLE_LINE, 0), ==, DRAM_TICKS);
+    g_assert_cmpfloat(dram_read(&dram, 401, WHOLE_LINE, 0), ==, DRAM_TICKS + opening + line);
+    g_assert_cmpfloat(dram_read(&dram, 800, WHOLE_LINE, 0), ==, DRAM_TICKS + opening + 2 * line);
+    g_assert_cmpfloat(dram_read(&dram, 801, WHOLE_LINE, 0), ==, DRAM_TICKS + 2 * opening + 3 * line);
+    dram_clear(&dram);
+}
+
+static void test_a_read_waits_out_a_refresh(void)
+{
+    const Gpu gpu = gpu_with(TOY "dram.refresh_ns=70 dram.refresh_interval_ns=1024");
+    Dram dram = dram_for(&gpu);
+    g_assert_cmpfloat(dram_read(&dram, 1, 1, 512), ==, 512 + DRAM_TICKS);
+    g_assert_cmpfloat(dram_read(&dram, 1, 1, 1024 + 32), ==, 1024 + 70 + DRAM_TICKS);
+    dram_clear(&dram);
+}
+
+static void test_the_far_partition_is_crossed_once(void)
+{
+    const Gpu gpu = gpu_with(TOY "l2.partitions=2 l2.latency=30 l2.far_latency=17");
+    L2 *l2 = l2_new(&gpu);
+    const Ticks first = l2_read(l2, 0, whole_line(5), 0);
+    const Ticks second = l2_read(l2, 1, whole_line(5), MUCH_LATER) - MUCH_LATER;
+    /* Whichever is its home, one of the two pays for the link, and only the first for DRAM. */
+    g_assert_cmpfloat(first + second, ==, 2 * 30 + DRAM_TICKS + 17);
+    g_assert_cmpuint(l2->dram.read_bytes, ==, LINE_BYTES);
+    for (uint32_t partition = 0; partition < 2; partition++)
+        g_assert_cmpfloat(l2_read(l2, partition, whole_line(5), 2 * MUCH_LATER), ==, 2 * MUCH_LATER + 30);
+    l2_free(l2);
+}
+
+static void test_only_a_share_of_l2_stays_dirty(void)
+{
+    const Gpu gpu = gpu_with(TOY "l2.partitions=1 l2.bytes=64KiB l2.dirty_share=0.25");
+    L2 *l2 = l2_new(&gpu);
+    for (uint64_t line = 1; line <= MIB / LINE_BYTES; line++)
+        l2_write(l2, 0, whole_line(line), (double)line * 64);
+    g_assert_cmpuint(l2->dram.written_bytes, ==, MIB - 64 * KIB / 4);
+    g_assert_cmpuint(l2->dram.read_bytes, ==, 0);
+    l2_free(l2);
+}
+
+/* The frequency after a long stretch at this share of the tensor cores' peak. */
+static double settled_mhz(Clock *clock, double load)
+{
+    const Gpu *gpu = clock->gpu;
+    for (uint32_t step = 0; step < 100; step++)
+        clock_advance(clock, clock->cycle + 1000,
+                      (Activity){ load * 1000 * gpu->chip.sms * gpu->sm.schedulers, 0 });
+    return clock->cycles_per_tick * gpu->clock.l2_mhz;
+}
+
+static void test_the_clock_steps_down_droops_and_recovers(void)
+{
+    const Gpu gpu =
+        gpu_with(TOY "clock.sm_mhz=2000 clock.tensor_mhz=1700 clock.droop_onset=0.5 clock.droop_mhz=400 "
+                     "clock.droop_spread=0.5 clock.response_us=1 clock.tensor_hold=3000");
+    Clock clock = clock_at_rest(&gpu);
+    g_assert_cmpfloat_with_epsilon(settled_mhz(&clock, 0.1), 1700, 1e-6);
+    g_assert_cmpfloat_with_epsilon(settled_mhz(&clock, 0.75), 1700 - 0.25 * 400, 1e-6);
+    g_assert_cmpfloat_with_epsilon(clock.fastest_gain, 1650.0 / 1600, 1e-6);
+    g_assert_cmpfloat_with_epsilon(settled_mhz(&clock, 0), 2000, 1e-6);
+}
+
+static void test_only_the_first_touch_misses(void)
+{
+    FirstTouch cache = first_touch_of(2, 31);
+    g_assert_cmpuint(first_touch(&cache, 1, 100), ==, 131);
+    g_assert_cmpuint(first_touch(&cache, 1, 120), ==, 131);
+    g_assert_cmpuint(first_touch(&cache, 0, 500), ==, 531);
+    first_touch_clear(&cache);
+}
+
+int main(int argc, char **argv)
+{
+    tests_init(&argc, &argv);
+    g_test_add_func("/chip/calendar", test_a_calendar_fills_gaps_and_never_overbooks);
+    g_test_add_func("/chip/dram-pages", test_dram_pays_once_to_open_a_page);
+    g_test_add_func("/chip/dram-refresh", test_a_read_waits_out_a_refresh);
+    g_test_add_func("/chip/far-partition", test_the_far_partition_is_crossed_once);
+    g_test_add_func("/chip/write-back", test_only_a_share_of_l2_stays_dirty);
+    g_test_add_func("/chip/clock", test_the_clock_steps_down_droops_and_recovers);
+    g_test_add_func("/chip/first-touch", test_only_the_first_touch_misses);
+    return g_test_run();
+}
