@@ -19,6 +19,8 @@ typedef struct {
  */
 Stepper *stepper_new(Machine *machine, uint32_t slot);
 
+size_t stepper_size(const Program *program);
+
 const Operation *stepper_start(Stepper *stepper, BlockState *block, uint32_t warp);
 
 /* Fills in the request. Its `lanes` are 0 if there is nothing to do, or the machine has halted. */

@@ -27,4 +27,6 @@ static inline void queue_push(Queue *queue, Cycle leaves_at)
 {
     queue->leaves_at[queue->oldest] = leaves_at;
     queue->oldest = queue->oldest + 1 == queue->depth ? 0 : queue->oldest + 1;
+    __builtin_prefetch(
+        &queue->leaves_at[MIN(queue->oldest + HOST_LINE_BYTES / sizeof(Cycle), queue->depth - 1)]);
 }

@@ -307,11 +307,13 @@ Cycle sm_next(const Sm *sm)
 
 void sm_warm_host(const Sm *sm)
 {
-    enum { HOT_WARP_BYTES = 3 * HOST_LINE_BYTES, HOT_STEPPER_BYTES = 6 * HOST_LINE_BYTES };
-    for (uint32_t slot = 0; slot < sm->chip->blocks_per_sm * sm->chip->warps_per_block && sm->steppers[slot];
-         slot++) {
+    enum { HOT_WARP_BYTES = 3 * HOST_LINE_BYTES, STEPPERS_BUDGET = 24 * KIB };
+    const uint32_t slots = sm->chip->blocks_per_sm * sm->chip->warps_per_block;
+    const size_t stepper_bytes = MIN(stepper_size(sm->chip->program), STEPPERS_BUDGET / slots);
+    warm_host(sm->cores, sizeof sm->cores);
+    for (uint32_t slot = 0; slot < slots && sm->steppers[slot]; slot++) {
         warm_host(&sm->warps[slot], HOT_WARP_BYTES);
-        warm_host(sm->steppers[slot], HOT_STEPPER_BYTES);
+        warm_host(sm->steppers[slot], stepper_bytes);
     }
 }
 

@@ -7,9 +7,14 @@ static Executor *const executors[OPCODE_COUNT] = {
 #include "isa/opcodes.def"
 };
 
+size_t stepper_size(const Program *program)
+{
+    return sizeof(Stepper) + program->slots * sizeof(Value);
+}
+
 Stepper *stepper_new(Machine *machine, uint32_t slot)
 {
-    Stepper *stepper = g_malloc0(sizeof(Stepper) + machine->program->slots * sizeof(Value));
+    Stepper *stepper = g_malloc0(stepper_size(machine->program));
     stepper->machine = machine;
     stepper->slot = slot;
     stepper->local.size = (uint64_t)machine->program->kernel->local_bytes * WARP_SIZE;
