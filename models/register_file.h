@@ -26,11 +26,10 @@ static inline ReadPorts read_ports_for(const Gpu *gpu)
 }
 
 /* Books an instruction's reads, and returns the first cycle at which the next can issue. A running wgmma has
- * one of two banks every cycle for its accumulators, so operands and results then take turns at the other. */
+ * one of two banks every cycle for its accumulators, so operands then take turns at the other. */
 static inline Cycle read_ports_book(ReadPorts *ports, Cycle now, uint32_t reads, bool wgmma_runs)
 {
-    ports->booked =
-        MAX(ports->booked, now * ports->per_cycle) + (wgmma_runs && reads ? 2 * (reads + 1) : reads);
+    ports->booked = MAX(ports->booked, now * ports->per_cycle) + (reads << wgmma_runs);
     if (ports->booked <= (now + READ_SLACK_CYCLES) * ports->per_cycle)
         return now + 1;
     return divide_up(ports->booked, ports->per_cycle) - READ_SLACK_CYCLES + 1;
