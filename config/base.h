@@ -61,20 +61,6 @@ static inline const char *plural(int64_t count)
     return count == 1 ? "" : "s";
 }
 
-/* For the few functions that the hot path enters by: all that they call is inlined, so that the structs which
- * they pass down stay in registers. What is RARE, or itself such an entry, is left out. */
-#define HOT_PATH __attribute__((flatten, noinline))
-#define RARE __attribute__((noinline))
-
-enum { HOST_LINE_BYTES = 64 };
-
-/* Asks the host's cache for memory that will be wanted soon. */
-static inline void warm_host(const void *start, size_t bytes)
-{
-    for (size_t offset = 0; offset < bytes; offset += HOST_LINE_BYTES)
-        __builtin_prefetch((const char *)start + offset);
-}
-
 /* Spreads every input bit over the whole result; the constants are SplitMix64's. */
 static inline uint64_t mix_bits(uint64_t value)
 {

@@ -11,13 +11,14 @@ typedef double Ticks;
 enum { SLOT_TICKS = 32, CALENDAR_SLOTS = 1024 };
 
 typedef struct {
-    uint16_t lap;  /* which time round the ring this entry now stands for */
-    uint16_t skip; /* once it is full: how many on the next with room may be */
+    uint32_t mark; /* which time round the ring it now stands for, and above that, once it is full, how many on
+                      the next with room may be */
     float used;    /* ticks */
 } CalendarSlot;
 
 typedef struct {
     CalendarSlot slots[CALENDAR_SLOTS];
+    char stagger[HOST_LINE_BYTES]; /* or the present of every calendar would lie in one set of the host's cache */
 } Calendar;
 
 /* Books `duration` ticks at or after `earliest`, and returns when they start. */

@@ -33,6 +33,7 @@ void clock_advance(Clock *clock, Cycle cycle, Activity activity)
     clock->ticks += cycles * clock->ticks_per_cycle;
     clock->fastest_cycles += cycles * clock->fastest_gain;
     clock->cycle = cycle;
+    clock->cycles = cycle_as_real(cycle);
     if (activity.tensor_load > 0 && cycle >= clock->tensor_mode_until)
         clock->ticks += spec->tensor_entry_us * spec->l2_mhz;
     if (activity.tensor_load > 0)

@@ -6,7 +6,8 @@
 
 typedef struct {
     const Gpu *gpu;
-    Cycle cycle; /* up to which it has run, and below the same instant in ticks */
+    Cycle cycle; /* up to which it has run, and below the same instant as a real and in ticks */
+    double cycles;
     Ticks ticks;
     double ticks_per_cycle, cycles_per_tick;
     double load;
@@ -29,12 +30,12 @@ void clock_advance(Clock *clock, Cycle cycle, Activity activity);
 /* These extend the present frequency to any time nearby. */
 static inline Ticks clock_ticks_at(const Clock *clock, double cycle)
 {
-    return clock->ticks + (cycle - (double)(int64_t)clock->cycle) * clock->ticks_per_cycle;
+    return clock->ticks + (cycle - clock->cycles) * clock->ticks_per_cycle;
 }
 
 static inline double clock_cycle_at(const Clock *clock, Ticks ticks)
 {
-    return (double)(int64_t)clock->cycle + (ticks - clock->ticks) * clock->cycles_per_tick;
+    return clock->cycles + (ticks - clock->ticks) * clock->cycles_per_tick;
 }
 
 static inline double clock_microseconds_at(const Clock *clock, Cycle cycle)

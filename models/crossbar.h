@@ -15,13 +15,6 @@ typedef struct {
     uint8_t sectors, vacancies;           /* how many more can join */
 } PendingRead;
 
-typedef struct {
-    uint32_t partition;
-    Calendar *inwards; /* one for each lane */
-    Calendar outwards, copies;
-    PendingRead pending[READS_IN_FLIGHT];
-} GpcPort;
-
 /* The table of pending reads in front of an L2 partition, which its GPCs share. */
 typedef struct {
     uint32_t reads; /* entered lately */
@@ -30,16 +23,32 @@ typedef struct {
 } Merger;
 
 typedef struct {
-    const CrossbarSpec *spec;
+    PendingRead pending[READS_IN_FLIGHT];
+    uint32_t partition;
+    Calendar *inwards; /* one for each lane */
+    Calendar outwards, copies;
+} GpcPort;
+
+/* What a read of some sectors takes of each part of its way. */
+typedef struct {
+    double sm_cycles;
+    float gpc_ticks, copy_ticks;
+} ReadCost;
+
+typedef struct {
+    CrossbarSpec spec;
     Clock *clock;
     L2 *l2;
     GpcPort *gpcs;
-    double read_cycles_per_sector, write_cycles_per_sector;
-    float read_ticks_per_sector, write_ticks_per_sector, copy_ticks_per_sector;
+    const JitterSpec *jitter; /* null if there is none */
+    ReadCost read_costs[LINE_SECTORS + 1];
+    double write_cycles_per_sector;
+    float write_ticks_per_sector, copy_ticks_per_sector;
+    Ticks merge_slack, merge_window;
     Merger mergers[MAX_PARTITIONS];
     Ticks aged_at;
-    Activity activity; /* since it was last taken */
-    uint64_t dram_bytes_taken;
+    Activity activity; /* since it was last taken, but for what L2 and DRAM count themselves: */
+    uint64_t l2_bytes_taken, dram_bytes_taken;
     Cycle last_write_done;
 } Crossbar;
 

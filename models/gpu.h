@@ -2,11 +2,29 @@
 #pragma once
 
 #include "config/fields.h"
+#include "config/host.h"
 
 typedef uint64_t Cycle;
 
 /* Later than anything that happens, yet safe to add to and to shift. */
 #define NEVER (UINT64_C(1) << 54)
+
+/* Units that are shared by fractions of a cycle keep their times as reals. The host converts to and from a
+ * signed number in one instruction, and an unsigned one in many. */
+static inline double cycle_as_real(Cycle cycle)
+{
+    return (double)(int64_t)cycle;
+}
+
+static inline Cycle cycle_below(double time)
+{
+    return (Cycle)(int64_t)time;
+}
+
+static inline Cycle cycle_nearest(double time)
+{
+    return cycle_below(time + 0.5);
+}
 
 enum { WARP_SIZE = 32, WARPGROUP_WARPS = 4, LINE_BYTES = 128, SECTOR_BYTES = 32, LINE_SECTORS = 4 };
 

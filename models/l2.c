@@ -21,15 +21,17 @@ L2 *l2_new(const Gpu *gpu)
     l2->write_ticks_per_sector = (float)(SECTOR_BYTES * spec->partitions / spec->write_bytes_per_tick);
     l2->link_ticks_per_sector = (float)(SECTOR_BYTES / spec->link_bytes_per_tick);
     l2->dram = dram_for(gpu);
+    l2->latency = spec->latency;
+    l2->far_latency = spec->far_latency;
+    L2Set *sets = host_table_new((size_t)l2->set_count * MAX_PARTITIONS * sizeof(L2Set));
     for (uint32_t i = 0; i < spec->partitions; i++)
-        l2->partitions[i].sets = g_aligned_alloc0(l2->set_count, sizeof(L2Set), _Alignof(L2Set));
+        l2->partitions[i].sets = sets + i;
     return l2;
 }
 
 void l2_free(L2 *l2)
 {
-    for (uint32_t i = 0; i < l2->spec->partitions; i++)
-        g_aligned_free(l2->partitions[i].sets);
+    host_table_free(l2->partitions[0].sets);
     dram_clear(&l2->dram);
     g_free(l2);
 }
@@ -41,7 +43,7 @@ static uint32_t home_of(const L2 *l2, uint64_t line)
 
 static L2Set *set_of(const L2 *l2, uint32_t partition, uint64_t line)
 {
-    return &l2->partitions[partition].sets[pick_evenly(line, l2->set_count)];
+    return &l2->partitions[partition].sets[(size_t)pick_evenly(line, l2->set_count) * MAX_PARTITIONS];
 }
 
 void l2_warm_host(const L2 *l2, uint32_t partition, uint64_t line)
@@ -61,15 +63,18 @@ static uint32_t stamp_of(Ticks time)
     return (uint32_t)(int64_t)time * 2;
 }
 
+/* The loops over ways have no branch and no early end, so that the compiler can take all eight at once. */
 static uint32_t least_recently_used(const L2Set *set, Ticks now)
 {
     const uint32_t horizon = stamp_of(now) + LONGEST_FILL;
-    uint64_t oldest = 0;
+    uint32_t ages[L2_WAYS], oldest = 0, last = 0;
     for (uint32_t way = 0; way < L2_WAYS; way++) {
-        const uint64_t age = set->tags[way] ? horizon - set->stamps[way] : UINT32_MAX;
-        oldest = MAX(oldest, age * L2_WAYS + way);
+        ages[way] = (horizon - set->stamps[way]) | (set->tags[way] ? 0 : UINT32_MAX);
+        oldest = MAX(oldest, ages[way]);
     }
-    return (uint32_t)(oldest % L2_WAYS);
+    for (uint32_t way = 0; way < L2_WAYS; way++)
+        last = ages[way] == oldest ? way : last;
+    return last;
 }
 
 typedef struct {
@@ -77,21 +82,29 @@ typedef struct {
     Ticks ready; /* when the sectors that it has are there, or when room was made for it */
 } Way;
 
+/* L2_WAYS if there is none. */
+static inline uint32_t way_with(const L2Set *set, uint32_t tag)
+{
+    return first_of_eight(set->tags, TAG_SHIFT, tag);
+}
+
+static inline bool is_filling(uint32_t stamp, Ticks now)
+{
+    return stamp - stamp_of(now) < (stamp & 1) * LONGEST_FILL;
+}
+
 /* Finds the line, or makes room for it. */
 static inline Way claim(L2 *l2, uint32_t partition, uint64_t line, Ticks now)
 {
     L2Set *set = set_of(l2, partition, line);
-    const uint32_t tag = tag_of(line);
-    uint32_t found = 0;
-    for (uint32_t way = 0; way < L2_WAYS; way++)
-        found |= set->tags[way] >> TAG_SHIFT == tag ? way + 1 : 0;
-    const uint32_t index = found ? found - 1 : least_recently_used(set, now);
+    const uint32_t tag = tag_of(line), found = way_with(set, tag);
+    const uint32_t index = found < L2_WAYS ? found : least_recently_used(set, now);
     Way way = { &set->tags[index], &set->stamps[index], now };
-    if (!found) {
+    if (found == L2_WAYS) {
         const uint32_t dirty = *way.tag >> DIRTY_SHIFT & VALID;
         way.ready = dirty ? dram_write(&l2->dram, *way.tag >> TAG_SHIFT, dirty, now) : now;
         *way.tag = tag << TAG_SHIFT;
-    } else if (*way.stamp & 1 && *way.stamp - stamp_of(now) < LONGEST_FILL) {
+    } else if (is_filling(*way.stamp, now)) {
         way.ready += (*way.stamp - stamp_of(now)) >> 1;
         return way;
     }
@@ -110,7 +123,7 @@ static Ticks cross_link(L2 *l2, uint32_t to, uint32_t sectors, Ticks now)
  */
 static void hasten_fill(L2 *l2, uint32_t partition, uint64_t line, Way *way, Ticks now)
 {
-    const Ticks crossing = home_of(l2, line) == partition ? 0 : l2->spec->far_latency;
+    const Ticks crossing = home_of(l2, line) == partition ? 0 : l2->far_latency;
     const Ticks own_miss = dram_would_read(&l2->dram, line, now) + crossing;
     if (own_miss < way->ready) {
         way->ready = own_miss;
@@ -118,30 +131,54 @@ static void hasten_fill(L2 *l2, uint32_t partition, uint64_t line, Way *way, Tic
     }
 }
 
-static Ticks fetch(L2 *l2, uint32_t partition, LineRequest request, Ticks now);
-
-RARE static Ticks fill(L2 *l2, uint32_t partition, LineRequest request, Way way, Ticks now)
+static inline Way claim_to_read(L2 *l2, uint32_t partition, uint64_t line, Ticks now)
 {
-    const uint32_t home = home_of(l2, request.line);
-    const uint32_t wanted = home == partition ? dram_burst(&l2->dram, request.on_miss) : request.on_miss;
-    const uint32_t missing = wanted & ~*way.tag & VALID;
-    request.sectors = (uint8_t)missing;
-    const Ticks filled =
-        home == partition
-            ? dram_read(&l2->dram, request.line, missing, now)
-            : cross_link(l2, partition, missing, fetch(l2, home, request, now)) + l2->spec->far_latency;
+    Way way = claim(l2, partition, line, now);
+    if (*way.stamp & 1 && way.ready > now + l2->dram.latency + l2->dram.refresh + l2->far_latency)
+        hasten_fill(l2, partition, line, &way, now);
+    return way;
+}
+
+static Ticks note_fill(Way way, uint32_t sectors, Ticks filled)
+{
     const Ticks ready = MAX(filled, way.ready);
-    *way.tag |= missing;
+    *way.tag |= sectors;
     *way.stamp = stamp_of(ready) | 1;
     return ready;
 }
 
-static Ticks fetch(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
+static Ticks fill_from_dram(L2 *l2, LineRequest request, Way way, Ticks now)
 {
-    Way way = claim(l2, partition, request.line, now);
-    if (*way.stamp & 1 && way.ready > now + l2->dram.latency + l2->dram.refresh + l2->spec->far_latency)
-        hasten_fill(l2, partition, request.line, &way, now);
-    return request.sectors & ~*way.tag ? fill(l2, partition, request, way, now) : way.ready;
+    const uint32_t missing = dram_burst(&l2->dram, request.on_miss) & ~*way.tag & VALID;
+    return note_fill(way, missing, dram_read(&l2->dram, request.line, missing, now));
+}
+
+static Ticks fill_from_home(L2 *l2, uint32_t partition, LineRequest request, Way way, Ticks now)
+{
+    const uint32_t missing = request.on_miss & ~*way.tag & VALID;
+    const Way home = claim_to_read(l2, home_of(l2, request.line), request.line, now);
+    const Ticks there = missing & ~*home.tag ? fill_from_dram(l2, request, home, now) : home.ready;
+    return note_fill(way, missing, cross_link(l2, partition, missing, there) + l2->far_latency);
+}
+
+HOT_PATH static Ticks fetch_slowly(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
+{
+    const Way way = claim_to_read(l2, partition, request.line, now);
+    if (!(request.sectors & ~*way.tag))
+        return way.ready;
+    return home_of(l2, request.line) == partition ? fill_from_dram(l2, request, way, now)
+                                                  : fill_from_home(l2, partition, request, way, now);
+}
+
+/* Most reads find their sectors there, with no fill under way. */
+static inline Ticks fetch(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
+{
+    L2Set *set = set_of(l2, partition, request.line);
+    const uint32_t way = way_with(set, tag_of(request.line));
+    if (way == L2_WAYS || request.sectors & ~set->tags[way] || is_filling(set->stamps[way], now))
+        return fetch_slowly(l2, partition, request, now);
+    set->stamps[way] = stamp_of(now);
+    return now;
 }
 
 Ticks l2_admit_read(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
@@ -153,7 +190,7 @@ Ticks l2_admit_read(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
 
 Ticks l2_read(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
 {
-    return fetch(l2, partition, request, now) + l2->spec->latency;
+    return fetch(l2, partition, request, now) + l2->latency;
 }
 
 float l2_write_cost(const L2 *l2, LineRequest request)
@@ -189,12 +226,12 @@ Ticks l2_write(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
     if (home != partition) {
         const Way copy = claim(l2, partition, request.line, now);
         *copy.tag |= request.sectors;
-        now = cross_link(l2, home, request.sectors, copy.ready) + l2->spec->far_latency;
+        now = cross_link(l2, home, request.sectors, copy.ready) + l2->far_latency;
     }
     const Way way = claim(l2, home, request.line, now);
     const Ticks cleaned = *way.tag & DIRTY ? now : limit_dirty_lines(l2, set_of(l2, home, request.line), now);
     *way.tag |= request.sectors | (uint32_t)request.sectors << DIRTY_SHIFT;
-    return MAX(way.ready, cleaned) + l2->spec->latency;
+    return MAX(way.ready, cleaned) + l2->latency;
 }
 
 Ticks l2_atomic(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
@@ -204,5 +241,5 @@ Ticks l2_atomic(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
     const Ticks loaded = fetch(l2, home, request, book_write(l2, home, request, now));
     *claim(l2, home, request.line, now).tag |= (uint32_t)request.sectors << DIRTY_SHIFT;
     *unit_free = MAX(*unit_free, loaded) + request.repeats * l2->spec->atomic_interval;
-    return *unit_free + l2->spec->latency + (home == partition ? 0 : l2->spec->far_latency);
+    return *unit_free + l2->latency + (home == partition ? 0 : l2->far_latency);
 }

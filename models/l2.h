@@ -13,7 +13,7 @@ typedef struct {
 } L2Set;
 
 typedef struct {
-    L2Set *sets;
+    L2Set *sets; /* MAX_PARTITIONS apart: a line's sets lie side by side, since a miss looks in both */
     Calendar reads, writes, link; /* the link carries what comes in from the other partition */
 } L2Partition;
 
@@ -21,10 +21,11 @@ typedef struct {
     const L2Spec *spec;
     uint32_t set_count;
     float read_ticks_per_sector, write_ticks_per_sector, link_ticks_per_sector;
+    Ticks latency, far_latency;
+    uint64_t read_bytes;
     Dram dram;
     L2Partition partitions[MAX_PARTITIONS];
     Ticks atomic_free[ATOMIC_UNITS];
-    uint64_t read_bytes;
 } L2;
 
 L2 *l2_new(const Gpu *gpu);

@@ -4,29 +4,38 @@
 #include "models/gpu.h"
 
 typedef struct {
-    Cycle *leaves_at;
-    uint32_t depth, oldest;
+    Cycle *oldest;
+    Cycle *start, *end;
 } Queue;
+
+/* A deep queue has left the host's cache by the time it comes round, so it is asked for this far ahead. */
+enum { QUEUE_WARMED_AHEAD = 4 * HOST_LINE_BYTES / sizeof(Cycle) };
 
 static inline Queue queue_of_depth(uint32_t depth)
 {
-    return (Queue){ g_new0(Cycle, depth), depth, 0 };
+    Cycle *start = g_new0(Cycle, depth + QUEUE_WARMED_AHEAD);
+    return (Queue){ start, start, start + depth };
 }
 
 static inline void queue_clear(Queue *queue)
 {
-    g_free(queue->leaves_at);
+    g_free(queue->start);
 }
 
 static inline Cycle queue_has_room_at(const Queue *queue)
 {
-    return queue->leaves_at[queue->oldest];
+    return *queue->oldest;
 }
 
 static inline void queue_push(Queue *queue, Cycle leaves_at)
 {
-    queue->leaves_at[queue->oldest] = leaves_at;
-    queue->oldest = queue->oldest + 1 == queue->depth ? 0 : queue->oldest + 1;
-    __builtin_prefetch(
-        &queue->leaves_at[MIN(queue->oldest + HOST_LINE_BYTES / sizeof(Cycle), queue->depth - 1)]);
+    *queue->oldest++ = leaves_at;
+    if (G_UNLIKELY(queue->oldest == queue->end))
+        queue->oldest = queue->start;
+}
+
+static inline void deep_queue_push(Queue *queue, Cycle leaves_at)
+{
+    __builtin_prefetch(queue->oldest + QUEUE_WARMED_AHEAD);
+    queue_push(queue, leaves_at);
 }

@@ -14,11 +14,6 @@ typedef struct {
 
 SharedPort shared_port_for(const Gpu *gpu);
 
-static inline double shared_port_wgmma_share(const SharedPort *port, double now)
-{
-    return now < port->wgmma_until ? 1 - port->spare : 0;
-}
-
 /* Serves wavefronts in order of arrival, and returns when the last is through. */
 double shared_port_serve(SharedPort *port, double now, uint32_t wavefronts);
 

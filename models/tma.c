@@ -1,7 +1,7 @@
 #include "models/tma.h"
 
 /* The engine reads shared memory half a line at a time. */
-enum { STORE_WAVEFRONTS = 2, ROWS_WARMED_AHEAD = 8 };
+enum { STORE_WAVEFRONTS = 2, LINES_WARMED_AHEAD = 6 };
 
 Tma tma_for(const Gpu *gpu, SmPort *port, SharedPort *shared)
 {
@@ -48,39 +48,69 @@ Cycle tma_next(const Tma *tma)
 
 static double can_request_at(const Tma *tma)
 {
-    return MAX(tma->now, (double)(int64_t)queue_has_room_at(&tma->in_flight));
+    return MAX(cycle_as_real(queue_has_room_at(&tma->in_flight)), tma->now);
 }
 
-static Trip make_request(Tma *tma, const BulkCopy *copy, uint64_t address, uint32_t bytes)
+static void note_trip(Tma *tma, double sent, Cycle done)
 {
-    const uint32_t first = address % LINE_BYTES, end = first + bytes,
-                   sectors = sectors_spanning(first, end - 1);
-    const uint32_t other_readers =
-        copy->receivers & (copy->receivers - 1) ? count_bits(copy->receivers) - 1 : 0;
-    LineRequest request = { address / LINE_BYTES,
-                            (uint8_t)sectors,
-                            (uint8_t)widen_sectors(sectors, copy->promotion_bytes),
-                            0,
-                            1,
-                            (uint8_t)other_readers,
-                            other_readers > 0 };
-    const double now = can_request_at(tma);
-    if (copy->kind == BULK_LOAD || copy->kind == BULK_PREFETCH) {
-        const Trip trip = port_read(tma->port, request, now);
-        const double slowdown = 1 + tma->gpu->tma.wgmma_slowdown * shared_port_wgmma_share(tma->shared, now);
-        return (Trip){ trip.sent +
-                           MAX(tma->gpu->tma.request_interval, bytes * tma->cycles_per_byte) * slowdown,
-                       trip.done };
-    }
-    const double read_out = now + shared_port_duration(tma->shared, now, STORE_WAVEFRONTS);
-    if (copy->kind == BULK_SHARED_TO_SHARED) {
+    deep_queue_push(&tma->in_flight, done);
+    tma->now = sent;
+    tma->landed = MAX(tma->landed, done);
+}
+
+/* Requests that differ only in their lines, which are evenly spaced. */
+typedef struct {
+    LineRequest first;
+    uint32_t bytes, count;
+    uint64_t stride; /* lines */
+} Series;
+
+/* Returns how many of the requests were made before `until`, which is at least one. */
+HOT_PATH static uint32_t read_series(Tma *tma, const Series *series, double until)
+{
+    const TmaSpec *spec = &tma->gpu->tma;
+    const double wgmma_until = tma->shared->wgmma_until,
+                 gap = MAX(spec->request_interval, series->bytes * tma->cycles_per_byte),
+                 gap_beside_wgmma = gap * (1 + spec->wgmma_slowdown * (1 - tma->shared->spare));
+    const uint64_t stride = series->stride;
+    SmPort *port = tma->port;
+    LineRequest request = series->first;
+    uint32_t left = series->count;
+    for (uint32_t ahead = 1; ahead < MIN(left, LINES_WARMED_AHEAD); ahead++)
+        port_warm_host(port, request.line + ahead * stride);
+    do {
+        port_warm_host(port, request.line + LINES_WARMED_AHEAD * stride);
+        const double now = can_request_at(tma);
+        const Trip trip = port_read(port, request, now);
+        note_trip(tma, trip.sent + (now < wgmma_until ? gap_beside_wgmma : gap), trip.done);
+        request.line += stride;
+    } while (--left && tma->now < until);
+    return series->count - left;
+}
+
+static void write_line(Tma *tma, BulkKind kind, LineRequest request, uint32_t bytes)
+{
+    const double now = can_request_at(tma),
+                 read_out = now + shared_port_duration(tma->shared, now, STORE_WAVEFRONTS);
+    if (kind == BULK_SHARED_TO_SHARED) {
         const double sent = MAX(read_out, now + bytes / tma->gpu->cluster.bytes_per_cycle);
-        return (Trip){ sent, (Cycle)sent };
+        note_trip(tma, sent, cycle_below(sent));
+    } else {
+        const Trip trip = (kind == BULK_STORE ? port_write : port_atomic)(tma->port, request, now);
+        note_trip(tma, MAX(trip.sent, read_out), trip.done);
     }
-    request.partial = (uint8_t)MIN((uint32_t)(first % SECTOR_BYTES != 0) + (end % SECTOR_BYTES != 0),
-                                   sector_count(sectors));
-    const Trip trip = (copy->kind == BULK_STORE ? port_write : port_atomic)(tma->port, request, now);
-    return (Trip){ MAX(trip.sent, read_out), trip.done };
+}
+
+static uint32_t write_series(Tma *tma, BulkKind kind, const Series *series, double until)
+{
+    LineRequest request = series->first;
+    uint32_t made = 0;
+    do {
+        port_warm_host(tma->port, request.line + LINES_WARMED_AHEAD * series->stride);
+        write_line(tma, kind, request, series->bytes);
+        request.line += series->stride;
+    } while (++made < series->count && tma->now < until);
+    return made;
 }
 
 /* A request stays within a line, and a load asks for a part of a sector by itself. */
@@ -94,42 +124,61 @@ static uint32_t next_piece(const BulkCopy *copy, uint64_t address, uint32_t left
                                                               : in_line - in_line % SECTOR_BYTES;
 }
 
+static LineRequest request_for(const BulkCopy *copy, uint64_t address, uint32_t bytes)
+{
+    const uint32_t first = address % LINE_BYTES, end = first + bytes, sectors = sectors_spanning(first, end - 1);
+    const uint32_t other_readers = copy->receivers & (copy->receivers - 1) ? count_bits(copy->receivers) - 1 : 0;
+    const uint32_t ragged_ends = (uint32_t)(first % SECTOR_BYTES != 0) + (end % SECTOR_BYTES != 0);
+    return (LineRequest){ address / LINE_BYTES,
+                          (uint8_t)sectors,
+                          (uint8_t)widen_sectors(sectors, copy->promotion_bytes),
+                          (uint8_t)MIN(ragged_ends, sector_count(sectors)),
+                          1,
+                          (uint8_t)other_readers,
+                          other_readers > 0 };
+}
+
+/* The next request and those like it: one for each row, if it is a whole row, or else along its row. */
+static Series next_series(const Tma *tma, const BulkCopy *copy)
+{
+    const Box *box = &copy->box;
+    const uint64_t address = box_row_address(box, tma->row) + tma->row_done;
+    const uint32_t left = box->row_bytes - tma->row_done, bytes = next_piece(copy, address, left);
+    const LineRequest first = request_for(copy, address, bytes);
+    if (bytes == box->row_bytes && box->strides[0] % LINE_BYTES == 0)
+        return (Series){ first, bytes, box->counts[0] - tma->row % box->counts[0], box->strides[0] / LINE_BYTES };
+    return bytes == LINE_BYTES ? (Series){ first, bytes, left / LINE_BYTES, 1 }
+                               : (Series){ first, bytes, 1, box->strides[0] / LINE_BYTES };
+}
+
 /* L2's counters show a sector for each row outside the tensor. The rate is that of all asking for the same
  * one. */
-static Trip request_zeros(Tma *tma)
+static void request_zeros(Tma *tma)
 {
     const LineRequest request = { .sectors = 1, .on_miss = 1, .goes_alone = true };
     const Trip trip = port_read(tma->port, request, can_request_at(tma));
-    return (Trip){ trip.sent + tma->gpu->tma.request_interval, trip.done };
-}
-
-static void note_trip(Tma *tma, Trip trip)
-{
-    queue_push(&tma->in_flight, trip.done);
-    tma->now = trip.sent;
-    tma->landed = MAX(tma->landed, trip.done);
+    note_trip(tma, trip.sent + tma->gpu->tma.request_interval, trip.done);
 }
 
 /* Returns whether the job has no requests left. */
 static bool make_requests(Tma *tma, const BulkCopy *copy, double until)
 {
     const Box *box = &copy->box;
-    for (const uint32_t rows = box_rows(box); tma->row < rows; tma->row++, tma->row_done = 0) {
-        const uint64_t start = box_row_address(box, tma->row);
-        port_warm_host(tma->port, (start + ROWS_WARMED_AHEAD * box->strides[0]) / LINE_BYTES);
-        while (tma->row_done < box->row_bytes) {
-            if (tma->now >= until)
-                return false;
-            const uint64_t address = start + tma->row_done;
-            const uint32_t bytes = next_piece(copy, address, box->row_bytes - tma->row_done);
-            note_trip(tma, make_request(tma, copy, address, bytes));
-            tma->row_done += bytes;
-        }
+    for (const uint32_t rows = box_rows(box); tma->row < rows;) {
+        if (tma->now >= until)
+            return false;
+        const Series series = next_series(tma, copy);
+        const uint32_t made = copy->kind == BULK_LOAD || copy->kind == BULK_PREFETCH
+                                  ? read_series(tma, &series, until)
+                                  : write_series(tma, copy->kind, &series, until);
+        const uint64_t done = tma->row_done + (uint64_t)made * series.bytes;
+        tma->row += (uint32_t)(done / box->row_bytes);
+        tma->row_done = (uint32_t)(done % box->row_bytes);
     }
     for (; copy->kind == BULK_LOAD && tma->row < box_rows(box) + copy->rows_clipped; tma->row++) {
         if (tma->now >= until)
             return false;
-        note_trip(tma, request_zeros(tma));
+        request_zeros(tma);
     }
     return true;
 }
