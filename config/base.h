@@ -68,3 +68,9 @@ static inline uint64_t mix_bits(uint64_t value)
     value = (value ^ value >> 27) * UINT64_C(0x94d049bb133111eb);
     return value ^ value >> 31;
 }
+
+/* One of `count` places, by multiplying with the golden ratio. */
+static inline uint32_t pick_quickly(uint64_t key, uint32_t count)
+{
+    return (uint32_t)((key * UINT64_C(0x9e3779b97f4a7c15) >> 32) * count >> 32);
+}

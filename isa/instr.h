@@ -74,12 +74,26 @@ typedef struct {
     uint16_t m, n, k; /* for a move to or from tensor memory: lanes, bits in each, and repeats */
 } Form;
 
+/* The ways to a result that need no look at an instruction's form. */
+typedef enum { QUICK_NONE, QUICK_MOVE, QUICK_ADD, QUICK_SELECT, QUICK_OF_TWO, QUICK_OF_THREE } QuickWay;
+
+/* What the stepper would otherwise work out each time that it runs an instruction. */
+typedef struct {
+    uint8_t way; /* QuickWay */
+    bool is_unguarded;
+    bool bypasses_l1;
+    uint8_t access_bytes;
+    uint16_t prefetch_bytes;
+    uint32_t to_branch; /* instructions from this one to its block's last */
+} Quick;
+
 typedef struct {
     Form form;
     Operand *dst, *src; /* one array: results, sources, and last the guard */
     uint32_t dst_count, src_count;
     uint32_t line;
     uint32_t guard_line; /* of the branch that the guard stands for */
+    Quick quick; /* only in a finished program */
 
     Action action;
     uint32_t counter; /* and below, as in its Operation */

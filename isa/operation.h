@@ -21,6 +21,14 @@ enum { DEPENDENCE_COUNTERS = 64, NO_COUNTER = 0, MBARRIER_COUNTER = 1, OPERANDS_
 
 enum { INSTRUCTION_BYTES = 16, NAMED_BARRIERS = 16 };
 
+/* What can keep an operation from issuing as soon as the stall count before it says, apart from its pipe and
+ * other warps. */
+typedef enum {
+    SEQUEL_PLAIN,
+    SEQUEL_WAITS, /* for a dependence counter, or for its stretch of code */
+    SEQUEL_APART, /* it is a branch's target, makes a request, or sets a counter */
+} Sequel;
+
 typedef struct {
     uint64_t waits;      /* dependence counters that must have run out before it issues */
     uint8_t action;      /* Action */
@@ -32,6 +40,7 @@ typedef struct {
     bool polls;          /* it is in a loop that does nothing but wait for a change */
     bool is_sole_poll;   /* and that loop is one block, in which this test is all that could change */
     bool loop_is_innermost;
+    uint8_t sequel; /* Sequel */
     uint16_t stall;        /* cycles before the warp may issue again, as ptxas sets them */
     uint16_t interval;     /* cycles for which it holds its pipe */
     uint16_t latency;      /* of a COUNTED result that needs no Request */

@@ -10,10 +10,7 @@
 
 #include "isa/exec/machine.h"
 
-typedef struct {
-    Cycle cycle;
-    double nanoseconds;
-} Instant;
+
 
 /* `slot` numbers the GPU's warp slots, each of which has its own local memory. The machine owns the stepper.
  */
@@ -24,7 +21,7 @@ size_t stepper_size(const Program *program);
 const Operation *stepper_start(Stepper *stepper, BlockState *block, uint32_t warp);
 
 /* Fills in the request. Its `lanes` are 0 if there is nothing to do, or the machine has halted. */
-void stepper_issue(Stepper *stepper, const Operation *operation, Instant now, Request *request);
+void stepper_issue(Stepper *stepper, const Operation *operation, Request *request);
 
 /* Gives an issued barrier operation its result. A test may be answered again until its counter runs out.
  * An allocation is given its first column, and a cancellation its cluster's number plus one, or 0. */
@@ -32,6 +29,9 @@ void stepper_answer(Stepper *stepper, const Operation *operation, uint64_t answe
 
 /* Needed only where `ends_run` is set or a request was made; otherwise the next is operation + 1. */
 const Operation *stepper_next(Stepper *stepper, const Operation *operation);
+
+/* Whether that is operation + 1 after this request. */
+bool stepper_goes_straight_on(const Stepper *stepper, const Operation *operation);
 
 /* It is a latch: the branch at the end of a loop that does more than poll. */
 bool closes_loop(const Program *program, const Operation *operation);

@@ -98,6 +98,5 @@ static inline uint32_t pick_at_random(uint64_t key, uint32_t count)
  * scrambled start of each run keeps power-of-two strides from piling up, as the hardware's own hash does. */
 static inline uint32_t pick_evenly(uint64_t line, uint32_t count)
 {
-    const uint64_t golden = UINT64_C(0x9e3779b97f4a7c15);
-    return (uint32_t)(((line ^ (line >> 5 & 0xfff)) * golden >> 32) * count >> 32);
+    return pick_quickly(line ^ (line >> 5 & 0xfff), count);
 }

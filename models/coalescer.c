@@ -87,6 +87,7 @@ static void count_repeats(const WarpAccess *access, Footprint *footprint)
 RARE static void work_out(const WarpAccess *access, bool may_pair, Footprint *footprint)
 {
     footprint->wavefronts = (uint8_t)count_wavefronts(access, may_pair);
+    footprint->lane_count = (uint8_t)count_bits(access->lanes);
     find_lines(access, footprint);
     count_repeats(access, footprint);
 }
@@ -96,8 +97,8 @@ const Footprint *coalesce(Coalescer *coalescer, const WarpAccess *access, bool m
     const uint64_t key = (uint64_t)access->lanes << 32 | access->bytes << 8 | (uint32_t)may_pair << 7 |
                          access->base % LINE_BYTES;
     Footprint *footprint =
-        &coalescer->remembered[mix_bits(key + access->pattern * 0x10001) % REMEMBERED_FOOTPRINTS];
-    if (footprint->pattern != access->pattern || footprint->key != key) {
+        &coalescer->remembered[pick_quickly(key + access->pattern * 0x10001, REMEMBERED_FOOTPRINTS)];
+    if (G_UNLIKELY(footprint->pattern != access->pattern || footprint->key != key)) {
         footprint->pattern = access->pattern;
         footprint->key = key;
         work_out(access, may_pair, footprint);

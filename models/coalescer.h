@@ -15,7 +15,7 @@ typedef struct {
     uint8_t wavefronts; /* passes through the 32 banks */
     uint8_t repeats;    /* most lanes with one address */
     uint8_t distinct;   /* addresses */
-    uint8_t line_count;
+    uint8_t lane_count, line_count;
     LineUse lines[WARP_SIZE];
 } Footprint;
 

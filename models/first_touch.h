@@ -19,6 +19,11 @@ static inline void first_touch_clear(FirstTouch *cache)
     g_free(cache->arrives_at);
 }
 
+static inline bool first_touch_is_there(const FirstTouch *cache, uint64_t line, Cycle now)
+{
+    return cache->arrives_at[line] - 1 < now;
+}
+
 /* When the line is there, which may be long ago. */
 static inline Cycle first_touch(FirstTouch *cache, uint64_t line, Cycle now)
 {

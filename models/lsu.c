@@ -37,16 +37,11 @@ void lsu_clear(Lsu *lsu)
     queue_clear(&lsu->copies);
 }
 
-static Cycle whole(double cycle)
-{
-    return (Cycle)(int64_t)(cycle + 0.5);
-}
-
 /* Returns when the instruction reaches the head of the scheduler's path. */
 static double feed(const Lsu *lsu, LsuFeeder *feeder, LsuKind kind, uint32_t register_bytes, Cycle now)
 {
     const LsuSpec *spec = &lsu->gpu->lsu;
-    const double start = MAX((double)(int64_t)now, feeder->free_at);
+    const double start = MAX(cycle_as_real(now), feeder->free_at);
     const uint32_t moving = kind == LSU_LOAD ? register_bytes / spec->load_bytes_per_cycle
                             : kind == LSU_STORE || kind == LSU_ATOMIC
                                 ? register_bytes / spec->store_bytes_per_cycle
@@ -55,16 +50,16 @@ static double feed(const Lsu *lsu, LsuFeeder *feeder, LsuKind kind, uint32_t reg
     return start;
 }
 
-static uint32_t register_bytes(const LsuJob *job)
+static uint32_t register_bytes(const LsuJob *job, const Footprint *footprint)
 {
-    return job->access->bytes * (job->is_matrix ? count_bits(job->access->lanes) : WARP_SIZE);
+    return job->access->bytes * (job->is_matrix ? footprint->lane_count : WARP_SIZE);
 }
 
 /* The port is booked in order of issue, so an instruction that waits at its feeder holds up nobody else. */
 static double pass_port(Lsu *lsu, Cycle now, double start, uint32_t wavefronts)
 {
     const double alone = start + shared_port_duration(&lsu->shared, start, wavefronts);
-    const double queued = shared_port_serve(&lsu->shared, (double)(int64_t)now, wavefronts);
+    const double queued = shared_port_serve(&lsu->shared, cycle_as_real(now), wavefronts);
     return MAX(alone, queued);
 }
 
@@ -76,22 +71,22 @@ LsuTimes lsu_shared(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now)
     /* An atomic reads and then writes, and lanes with one address take turns. */
     const uint32_t wavefronts =
         job->kind == LSU_ATOMIC ? 2U * MAX(footprint->wavefronts, footprint->repeats) : footprint->wavefronts;
-    const double start = feed(lsu, feeder, job->kind, register_bytes(job), now);
+    const double start = feed(lsu, feeder, job->kind, register_bytes(job, footprint), now);
     double through = pass_port(lsu, now, start, wavefronts);
     lsu->shared.wavefronts += wavefronts;
     if (job->is_remote) {
-        const double bytes = count_bits(job->access->lanes) * job->access->bytes;
+        const double bytes = footprint->lane_count * job->access->bytes;
         through = lsu->remote_free = MAX(through, lsu->remote_free + bytes / gpu->cluster.bytes_per_cycle);
     }
-    queue_push(&feeder->shared_queue, whole(through));
+    queue_push(&feeder->shared_queue, cycle_nearest(through));
     const uint32_t travel = !job->is_remote ? 0 : gpu->cluster.latency * (job->kind == LSU_STORE ? 1 : 2);
-    const uint32_t writing = job->kind == LSU_LOAD ? lsu_writing_cycles(gpu, register_bytes(job)) : 0;
-    return (LsuTimes){ whole(through), whole(through) - 1 + gpu->shared.latency + writing + travel };
+    const uint32_t writing = job->kind == LSU_LOAD ? lsu_writing_cycles(gpu, register_bytes(job, footprint)) : 0;
+    return (LsuTimes){ cycle_nearest(through), cycle_nearest(through) - 1 + gpu->shared.latency + writing + travel };
 }
 
 LsuTimes lsu_shuffle(Lsu *lsu, LsuFeeder *feeder, Cycle now)
 {
-    const Cycle through = whole(pass_port(lsu, now, feed(lsu, feeder, LSU_LOAD, 0, now), 1));
+    const Cycle through = cycle_nearest(pass_port(lsu, now, feed(lsu, feeder, LSU_LOAD, 0, now), 1));
     queue_push(&feeder->shared_queue, through);
     return (LsuTimes){ through, through - 1 + lsu->gpu->lsu.shuffle_latency };
 }
@@ -100,10 +95,10 @@ LsuTimes lsu_shuffle(Lsu *lsu, LsuFeeder *feeder, Cycle now)
 static Cycle miss(Lsu *lsu, Queue *in_flight, Trip (*travel)(SmPort *, LineRequest, double),
                   LineRequest request)
 {
-    const double room = (double)(int64_t)queue_has_room_at(in_flight);
+    const double room = cycle_as_real(queue_has_room_at(in_flight));
     const Trip trip = travel(&lsu->port, request, MAX(lsu->tags_free, room));
     lsu->tags_free = travel == port_read ? trip.sent : trip.sent - 1;
-    queue_push(in_flight, trip.done);
+    deep_queue_push(in_flight, trip.done);
     return trip.done;
 }
 
@@ -113,7 +108,7 @@ static Cycle load_line(Lsu *lsu, const LsuJob *job, LineRequest request)
     if (job->bypasses_l1)
         return miss(lsu, job->kind == LSU_COPY ? &lsu->copies : &lsu->misses, port_read, request);
     L1Line *line = l1_claim(&lsu->l1, request.line);
-    const Cycle there = l1_filled_at(line, whole(lsu->tags_free));
+    const Cycle there = l1_filled_at(line, cycle_nearest(lsu->tags_free));
     request.sectors &= (uint8_t)~line->sectors;
     if (!request.sectors)
         return there;
@@ -129,7 +124,7 @@ static Cycle serve_line(Lsu *lsu, const LsuJob *job, LineRequest request)
     if (job->kind != LSU_STORE)
         return load_line(lsu, job, request);
     if (job->is_local)
-        l1_fill(l1_claim(&lsu->l1, request.line), request.sectors, whole(lsu->tags_free));
+        l1_fill(l1_claim(&lsu->l1, request.line), request.sectors, cycle_nearest(lsu->tags_free));
     return miss(lsu, &lsu->misses, port_write, request);
 }
 
@@ -165,7 +160,7 @@ HOT_PATH LsuTimes lsu_global(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cyc
     const uint32_t written =
         job->kind == LSU_COPY ? coalesce(lsu->coalescer, job->shared_side, false)->wavefronts : 0;
     const Footprint *footprint = coalesce(lsu->coalescer, job->access, job->kind == LSU_LOAD);
-    const double start = feed(lsu, feeder, job->kind, register_bytes(job), now);
+    const double start = feed(lsu, feeder, job->kind, register_bytes(job, footprint), now);
     const uint64_t first_line = job->access->base / LINE_BYTES;
     /* ptxas turns an atomic that all lanes make on one address into a single one. */
     const uint8_t repeats = footprint->distinct == 1 ? 1 : footprint->repeats;
@@ -186,14 +181,14 @@ HOT_PATH LsuTimes lsu_global(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cyc
     }
     double through = lsu->tags_free;
     if (job->kind == LSU_COPY && job->bypasses_l1) {
-        shared_port_occupy(&lsu->shared, (double)(int64_t)now, MAX(footprint->line_count, written));
+        shared_port_occupy(&lsu->shared, cycle_as_real(now), MAX(footprint->line_count, written));
     } else if (job->kind != LSU_PREFETCH) {
         const double read_out =
             pass_port(lsu, now, start, MAX(footprint->line_count, footprint->wavefronts) + written);
         through = MAX(through, read_out);
     }
 
-    queue_push(&feeder->global_queue, whole(through));
-    done = MAX(done, whole(through) - 1) + lsu->gpu->l1.latency;
-    return (LsuTimes){ whole(through), done + (job->kind == LSU_COPY ? lsu->gpu->l1.async_latency : 0) };
+    queue_push(&feeder->global_queue, cycle_nearest(through));
+    done = MAX(done, cycle_nearest(through) - 1) + lsu->gpu->l1.latency;
+    return (LsuTimes){ cycle_nearest(through), done + (job->kind == LSU_COPY ? lsu->gpu->l1.async_latency : 0) };
 }

@@ -29,8 +29,10 @@ static inline ReadPorts read_ports_for(const Gpu *gpu)
  * one of two banks every cycle for its accumulators, so operands then take turns at the other. */
 static inline Cycle read_ports_book(ReadPorts *ports, Cycle now, uint32_t reads, bool wgmma_runs)
 {
+    if (!reads)
+        return now + 1;
     ports->booked = MAX(ports->booked, now * ports->per_cycle) + (reads << wgmma_runs);
-    if (ports->booked <= (now + READ_SLACK_CYCLES) * ports->per_cycle)
+    if (G_LIKELY(ports->booked <= (now + READ_SLACK_CYCLES) * ports->per_cycle))
         return now + 1;
     return divide_up(ports->booked, ports->per_cycle) - READ_SLACK_CYCLES + 1;
 }

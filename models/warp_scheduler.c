@@ -25,7 +25,23 @@ static void take_turns(WarpScheduler *scheduler)
             scheduler->pick = warp;
 }
 
-void scheduler_choose(WarpScheduler *scheduler)
+static void note_rivals(WarpScheduler *scheduler)
+{
+    Cycle others = NEVER, for_tensor = NEVER;
+    for (uint32_t warp = 0; warp < scheduler->count; warp++) {
+        if (warp == scheduler->pick)
+            continue;
+        const Cycle ready = scheduler->ready[warp];
+        if (scheduler->pipe[warp] == PIPE_TENSOR)
+            for_tensor = MIN(for_tensor, ready);
+        else
+            others = MIN(others, MAX(ready, scheduler->pipe_free[scheduler->pipe[warp]]));
+    }
+    scheduler->rivals_from = others;
+    scheduler->tensor_rivals_from = for_tensor;
+}
+
+HOT_PATH void scheduler_choose(WarpScheduler *scheduler)
 {
     const uint32_t count = scheduler->count, last = scheduler->last;
     const bool stays = last < count && scheduler->policy != POLICY_ROUND_ROBIN;
@@ -41,6 +57,7 @@ void scheduler_choose(WarpScheduler *scheduler)
     if (scheduler->next == scheduler->pipe_free[PIPE_SPECIAL] &&
         scheduler->pipe[scheduler->pick] == PIPE_SPECIAL)
         take_turns(scheduler);
+    note_rivals(scheduler);
 }
 
 void scheduler_remove(WarpScheduler *scheduler, uint32_t warp)

@@ -13,6 +13,9 @@ typedef struct {
     uint32_t count;
     SchedulingPolicy policy;
     Cycle free_at;
+    /* No warp but `pick` can issue sooner than these. Those that want the tensor pipe are kept apart, because
+     * each of its mmas puts them off again. */
+    Cycle rivals_from, tensor_rivals_from;
     Cycle pipe_free[PIPE_COUNT];
     uint8_t pipe[MAX_SM_WARPS]; /* warps are kept oldest first */
     Cycle ready[MAX_SM_WARPS];
@@ -24,8 +27,31 @@ static inline Cycle scheduler_earliest(const WarpScheduler *scheduler, uint32_t 
     return MAX(ready, scheduler->pipe_free[scheduler->pipe[warp]]);
 }
 
-/* Sets `next` and `pick`. */
+/* Sets `next` and `pick`. It must follow whatever makes a warp ready sooner. */
 void scheduler_choose(WarpScheduler *scheduler);
+
+/* The warp that issued last goes on for as long as no other can issue before it. */
+static inline bool scheduler_is_greedy_for_last(const WarpScheduler *scheduler)
+{
+    return scheduler->pick == scheduler->last && scheduler->policy != POLICY_ROUND_ROBIN;
+}
+
+/* Until when that is sure to hold. */
+static inline Cycle scheduler_unrivalled_until(const WarpScheduler *scheduler)
+{
+    return MIN(scheduler->rivals_from, MAX(scheduler->tensor_rivals_from, scheduler->pipe_free[PIPE_TENSOR]));
+}
+
+/* scheduler_choose, for when only the warp that issued last has changed. It seldom looks at the others. */
+static inline void scheduler_choose_again(WarpScheduler *scheduler)
+{
+    const Cycle next = scheduler_earliest(scheduler, scheduler->last);
+    if (scheduler_is_greedy_for_last(scheduler) && scheduler->pipe[scheduler->last] != PIPE_SPECIAL &&
+        next <= MAX(scheduler->free_at, scheduler_unrivalled_until(scheduler)))
+        scheduler->next = next;
+    else
+        scheduler_choose(scheduler);
+}
 
 /* The younger warps each move down a place. */
 void scheduler_remove(WarpScheduler *scheduler, uint32_t warp);

@@ -86,7 +86,7 @@ static void finish_store(Warp *warp, TmaTimes times)
     }
 }
 
-void run_tma(Sm *sm)
+RARE void run_tma(Sm *sm)
 {
     TmaJob job;
     TmaTimes times;

@@ -30,7 +30,7 @@ static void leave_core(const Warp *warp)
     for (uint32_t place = warp->place; place < core->scheduler.count; place++) {
         core->warps[place] = core->warps[place + 1];
         core->warps[place]->place = (uint8_t)place;
-        core->requests[place] = core->requests[place + 1];
+        
     }
     scheduler_choose(&core->scheduler);
 }
@@ -152,7 +152,7 @@ static void block_exit(Resident *block, Cycle end)
     cluster_release(block->cluster);
 }
 
-void warp_exit(Warp *warp, Cycle now)
+RARE void warp_exit(Warp *warp, Cycle now)
 {
     Resident *block = warp->block;
     stop_waiting(warp);

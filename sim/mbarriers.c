@@ -106,7 +106,7 @@ RARE void post_mbarrier_change(Resident *from, Origin origin, const MbarrierRequ
                 (Event){ at + travel, 0, block, use->address, use->change, brings_data, origin });
 }
 
-void deliver_event(Sm *sm)
+RARE void deliver_event(Sm *sm)
 {
     const Event event = events_take(&sm->events);
     if (event.change.bytes < 0)

@@ -27,10 +27,10 @@ void perform_constant(Sm *sm, Warp *warp, const Operation *operation, const Requ
         warp_set_counter(warp, operation, ready + sm->chip->gpu->fetch.constant_latency, STALL_shared_load);
 }
 
-static void note_queues(SubCore *core, Cycle now)
+static void note_queue(SubCore *core, bool is_shared, Cycle now)
 {
-    block_pipe(core, PIPE_SHARED, now, queue_has_room_at(&core->feeder.shared_queue));
-    block_pipe(core, PIPE_GLOBAL, now, queue_has_room_at(&core->feeder.global_queue));
+    block_pipe(core, is_shared ? PIPE_SHARED : PIPE_GLOBAL, now,
+               queue_has_room_at(is_shared ? &core->feeder.shared_queue : &core->feeder.global_queue));
 }
 
 void perform_shuffle(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
@@ -38,7 +38,7 @@ void perform_shuffle(Sm *sm, Warp *warp, const Operation *operation, const Reque
     (void)request;
     warp_set_counter(warp, operation, lsu_shuffle(&sm->lsu, &warp->core->feeder, now).done,
                      STALL_shared_load);
-    note_queues(warp->core, now);
+    note_queue(warp->core, true, now);
 }
 
 static LsuJob job_for(const Operation *operation, const Request *request)
@@ -59,18 +59,12 @@ static LsuJob job_for(const Operation *operation, const Request *request)
                      request->prefetch_bytes };
 }
 
-HOT_PATH void perform_access(Sm *sm, Warp *warp, const Operation *operation, const Request *request,
+static inline void pass_to_lsu(Sm *sm, Warp *warp, const Operation *operation, const Request *request, LsuJob job, bool is_shared,
                              Cycle now)
 {
-    const LsuJob job = job_for(operation, request);
-    const Space space = job.kind == LSU_PREFETCH || job.kind == LSU_COPY ? SPACE_GLOBAL : request->space;
-    if (space == SPACE_CONSTANT || space == SPACE_PARAMETER) {
-        perform_constant(sm, warp, operation, request, now);
-        return;
-    }
-    const bool is_shared = space == SPACE_SHARED || space == SPACE_CLUSTER;
+    
     const LsuTimes times = (is_shared ? lsu_shared : lsu_global)(&sm->lsu, &warp->core->feeder, &job, now);
-    note_queues(warp->core, now);
+    note_queue(warp->core, is_shared, now);
     warp_set_counter(warp, operation, times.done, is_shared ? STALL_shared_load : STALL_global_load);
     if (is_shared)
         warp->shared_through = MAX(warp->shared_through, times.left);
@@ -85,9 +79,27 @@ HOT_PATH void perform_access(Sm *sm, Warp *warp, const Operation *operation, con
         warp->stores_sent = MAX(warp->stores_sent, times.left);
         warp->stores_done = MAX(warp->stores_done, times.done);
     }
-    for (const MbarrierRequest *use = request->mbarriers; use < request->mbarriers + request->mbarrier_count;
-         use++)
-        post_mbarrier_change(warp->block, origin_of(warp, operation, now), use, true, times.left);
+    for (uint32_t i = 0; job.kind != LSU_LOAD && i < request->mbarrier_count; i++)
+        post_mbarrier_change(warp->block, origin_of(warp, operation, now), &request->mbarriers[i], true, times.left);
+}
+
+HOT_PATH static void perform_any_access(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
+{
+    const LsuJob job = job_for(operation, request);
+    const Space space = job.kind == LSU_PREFETCH || job.kind == LSU_COPY ? SPACE_GLOBAL : request->space;
+    if (space == SPACE_CONSTANT || space == SPACE_PARAMETER)
+        perform_constant(sm, warp, operation, request, now);
+    else
+        pass_to_lsu(sm, warp, operation, request, job, space == SPACE_SHARED || space == SPACE_CLUSTER, now);
+}
+
+/* Loads from the block's own shared memory are most of all requests, and get a lean copy of the way. */
+HOT_PATH void perform_access(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
+{
+    if (operation->action == ACTION_load && request->space == SPACE_SHARED)
+        pass_to_lsu(sm, warp, operation, request, (LsuJob){ LSU_LOAD, &request->access, .is_matrix = request->is_matrix }, true, now);
+    else
+        perform_any_access(sm, warp, operation, request, now);
 }
 
 Cycle fence_done_at(const Sm *sm, const Warp *warp, FenceScope scope, Cycle now)

@@ -85,7 +85,7 @@ struct SubCore {
     uint32_t waiting_warps; /* that something outside may wake */
     Cycle issued_at;
     FirstTouch *code;            /* the SM's */
-    bool requests[MAX_SM_WARPS]; /* by place: the warp's next operation makes one */
+    
     uint64_t
         pipe_blocked[PIPE_COUNT]; /* cycles for which each has refused work, those booked ahead included */
     Cycle pipe_taken_at[PIPE_COUNT];

@@ -53,7 +53,7 @@ static char *nearest_buffer(const Machine *machine, uint64_t address)
                            region->buffer->name, buffer_bytes(region->buffer));
 }
 
-void halt_outside(Stepper *stepper, const Instr *instr, Space space, uint64_t address, uint64_t bytes,
+RARE void halt_outside(Stepper *stepper, const Instr *instr, Space space, uint64_t address, uint64_t bytes,
                   uint64_t lane)
 {
     g_autofree char *hint = space == SPACE_GLOBAL ? nearest_buffer(stepper->machine, address) : g_strdup("");
@@ -110,15 +110,27 @@ RARE static Value interleaved(Stepper *stepper, Value address, uint32_t bytes)
     };
 }
 
-HOT_PATH Space describe_access(Stepper *stepper, const Instr *instr, Space space, Value address,
-                               WarpAccess *access)
+/* From the lowest lane's address to the end of the highest's, or 0 if they may be misaligned or far apart. */
+static uint64_t sound_span(const Shape *shape, uint64_t base, uint32_t bytes)
+{
+    const uint64_t span = (uint64_t)shape->most - (uint64_t)shape->least;
+    return span >> 48 || (base | shape->any_bits) & (MIN(bytes, WIDEST_ALIGNMENT) - 1) ? 0 : span + bytes;
+}
+
+static void set_addresses(const ShapeTable *shapes, Value address, WarpAccess *access)
+{
+    access->base = address.base;
+    access->offsets = shapes->shapes[address.shape].offsets;
+    access->pattern = (uint64_t)shapes->generation << 32 | address.shape;
+}
+
+HOT_PATH static Space describe_any_access(Stepper *stepper, const Instr *instr, Space space, Value address,
+                                          WarpAccess *access)
 {
     const Shape *shape = &shapes_of(stepper)->shapes[address.shape];
-    const uint64_t span = (uint64_t)shape->most - (uint64_t)shape->least;
-    Place place = find_place(stepper, space, address.base + (uint64_t)shape->least,
-                             (span & low_bits(48)) + access->bytes, 0);
-    if (!place.region || span >> 48 ||
-        (address.base | shape->any_bits) & (MIN(access->bytes, WIDEST_ALIGNMENT) - 1)) {
+    const uint64_t span = sound_span(shape, address.base, access->bytes);
+    Place place = find_place(stepper, space, address.base + (uint64_t)shape->least, span, 0);
+    if (!place.region || !span) {
         address = check_each_lane(stepper, instr, space, address, access);
         place = find_place(stepper, space, address.base, access->bytes, 0);
     }
@@ -126,8 +138,20 @@ HOT_PATH Space describe_access(Stepper *stepper, const Instr *instr, Space space
         address = interleaved(stepper, address, access->bytes);
     else if (place.space != SPACE_GLOBAL)
         address.base = (uint32_t)address.base + (place.space == SPACE_CONSTANT ? CONSTANT_BANK_BYTES : 0);
-    access->base = address.base;
-    access->offsets = shapes_of(stepper)->shapes[address.shape].offsets;
-    access->pattern = (uint64_t)shapes_of(stepper)->generation << 32 | address.shape;
+    set_addresses(shapes_of(stepper), address, access);
     return place.space;
+}
+
+/* Nearly every access is a sound one that names shared or global memory. */
+Space describe_access(Stepper *stepper, const Instr *instr, Space space, Value address, WarpAccess *access)
+{
+    const ShapeTable *shapes = shapes_of(stepper);
+    const Shape *shape = &shapes->shapes[address.shape];
+    const uint64_t span = sound_span(shape, address.base, access->bytes), lowest = address.base + (uint64_t)shape->least;
+    if (span && space == SPACE_SHARED && (lowest & low_bits(RANK_SHIFT)) + span <= stepper->block->shared.size)
+        address.base = (uint32_t)address.base;
+    else if (!span || space != SPACE_GLOBAL || !machine_global_region(stepper->machine, lowest, span))
+        return describe_any_access(stepper, instr, space, address, access);
+    set_addresses(shapes, address, access);
+    return space;
 }

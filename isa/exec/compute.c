@@ -21,20 +21,24 @@ uint64_t compute_pack(const Instr *instr, const uint64_t *in)
     return (in[0] & low_bits(half)) | in[1] << half;
 }
 
+static inline uint32_t compare_integers(Type type, uint64_t a, uint64_t b)
+{
+    const uint32_t unused = (64 - MIN(type_bits(type), 64U)) & 63;
+    const uint64_t bias = (uint64_t)type_is_signed(type) << 63, x = a << unused ^ bias, y = b << unused ^ bias;
+    return 1U << ((x >= y) + (x > y));
+}
+
 uint32_t compare(Type type, uint64_t a, uint64_t b)
 {
-    if (type_is_float(type)) {
-        const double x = type_decode(type, a), y = type_decode(type, b);
-        return x < y ? IF_LESS : x > y ? IF_GREATER : x == y ? IF_EQUAL : IF_UNORDERED;
-    }
-    const uint64_t bias = type_is_signed(type) ? UINT64_C(1) << 63 : 0;
-    const uint64_t x = widened(type, a) ^ bias, y = widened(type, b) ^ bias;
-    return 1U << ((x >= y) + (x > y));
+    if (!type_is_float(type))
+        return compare_integers(type, a, b);
+    const double x = type_decode(type, a), y = type_decode(type, b);
+    return x < y ? IF_LESS : x > y ? IF_GREATER : x == y ? IF_EQUAL : IF_UNORDERED;
 }
 
 /* The comparison of one half of the first two sources (or all of them), combined with the third if there is
  * one. */
-static bool holds(const Instr *instr, Type type, const uint64_t *in, uint32_t half)
+RARE static bool holds(const Instr *instr, Type type, const uint64_t *in, uint32_t half)
 {
     const Type element = type_of_half(type);
     const uint32_t shift = half * type_bits(element);
@@ -47,6 +51,8 @@ static bool holds(const Instr *instr, Type type, const uint64_t *in, uint32_t ha
 
 uint64_t compute_setp(const Instr *instr, const uint64_t *in)
 {
+    if (instr->src_count == 2 && type_is_integer(type_of(instr)))
+        return (compare_integers(type_of(instr), in[0], in[1]) & instr->form.relation) != 0;
     return holds(instr, type_of(instr), in, has(instr, MOD_hi));
 }
 

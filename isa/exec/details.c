@@ -121,10 +121,10 @@ static bool gives_up(const Stepper *stepper, const Instr *instr)
         return false;
     while (!is_branch(instr))
         instr++;
-    return !instr->polls && mix_bits(stepper->now.cycle) & 1;
+    return !instr->polls && mix_bits(stepper->machine->now.cycle) & 1;
 }
 
-void describe_details(Stepper *stepper, const Instr *instr, Request *request)
+RARE void describe_details(Stepper *stepper, const Instr *instr, Request *request)
 {
     const Action action = instr->action;
     request->details = (Details){

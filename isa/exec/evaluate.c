@@ -56,6 +56,12 @@ static bool evaluate_linearly(ShapeTable *shapes, const Instr *instr, const Valu
         *out = in[!(in[2].base & 1)];
         return in[2].shape == UNIFORM && !in[2].unknown;
     }
+    if (type == TYPE_pred && (opcode_of(instr) == OP_and || opcode_of(instr) == OP_or)) {
+        const bool first_varies = in[0].shape != UNIFORM;
+        const Value other = in[first_varies];
+        *out = (other.base & 1) == (opcode_of(instr) == OP_and) ? in[!first_varies] : other;
+        return other.shape == UNIFORM && !(in[0].unknown | in[1].unknown);
+    }
     if (!type_is_integer(type) || has(instr, MOD_sat))
         return false;
     switch (opcode_of(instr)) {
@@ -196,4 +202,49 @@ void evaluate(Stepper *stepper, const Instr *instr)
         out.unknown |= guard.unknown;
     }
     write_result(stepper, instr->dst, out, lanes);
+}
+
+static inline bool is_one_number(Value value)
+{
+    return !(value.shape | value.unknown);
+}
+
+static inline bool compute_once(const Stepper *stepper, const Instr *instr, uint32_t sources, Value *result)
+{
+    uint64_t bases[MAX_COMPUTE_SOURCES] = { 0 };
+    for (uint32_t i = 0; i < sources; i++) {
+        const Value value = read_operand(stepper, &instr->src[i]);
+        if (!is_one_number(value))
+            return false;
+        bases[i] = value.base;
+    }
+    *result = uniform(compute(instr, bases));
+    return true;
+}
+
+bool evaluate_quickly(Stepper *stepper, const Instr *instr)
+{
+    const Operand *in = instr->src;
+    if (instr->quick.way == QUICK_NONE)
+        return false;
+    if (!instr->quick.is_unguarded) {
+        const Value guard = read_operand(stepper, guard_of(instr));
+        if (!is_one_number(guard) || !guard_of(instr)->reg)
+            return false;
+        if (!(guard.base & 1))
+            return true;
+    }
+    Value *result = &stepper->values[in[-1].reg];
+    switch (instr->quick.way) {
+    case QUICK_MOVE: *result = read_operand(stepper, in); return true;
+    case QUICK_ADD: *result = sum_of(shapes_of(stepper), read_operand(stepper, in), read_operand(stepper, in + 1), 1); return true;
+    case QUICK_SELECT: {
+        const Value choice = read_operand(stepper, in + 2);
+        if (is_one_number(choice))
+            *result = read_operand(stepper, in + !(choice.base & 1));
+        return is_one_number(choice);
+    }
+    case QUICK_OF_TWO: return compute_once(stepper, instr, 2, result);
+    default: return compute_once(stepper, instr, 3, result);
+    }
 }

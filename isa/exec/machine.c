@@ -73,6 +73,7 @@ Machine *machine_new(const Program *program, const Launch *launch, GlobalMemory 
         .memos = g_new0(Memo, REMEMBERED_RESULTS),
         .steppers = g_ptr_array_new_with_free_func((GDestroyNotify)stepper_free),
         .shape_limit = LEAST_SHAPE_LIMIT,
+.wants_details = program->details || program->listing,
         .branch_credits = g_new0(double, launch->branches->len + 1),
     };
     return machine;
@@ -94,7 +95,7 @@ void machine_free(Machine *machine)
     g_free(machine);
 }
 
-void machine_sweep_shapes(Machine *machine)
+RARE void machine_sweep_shapes(Machine *machine)
 {
     ShapeTable *old = machine->shapes, *fresh = shape_table_new(old->generation + 1);
     g_autofree ShapeId *moved_to = g_new0(ShapeId, old->count);

@@ -40,6 +40,11 @@ typedef struct {
     Value in[MAX_COMPUTE_SOURCES], out;
 } Memo;
 
+typedef struct {
+    Cycle cycle;
+    double nanoseconds;
+} Instant;
+
 typedef struct Stepper Stepper;
 
 /* One launch. */
@@ -55,6 +60,8 @@ typedef struct {
     uint32_t shape_limit;   /* at which unused shapes are swept away */
     double *branch_credits; /* for each of the launch's branch shares */
     uint64_t changes;       /* counts atomics that changed memory */
+    Instant now; /* of the request being made; its issuer sets it */
+    bool wants_details; /* of each request */
     Halt halt;
 } Machine;
 

@@ -5,22 +5,14 @@
 
 enum { WIDEST_ACCESS = 32, MATRIX_ROWS = 8, MATRIX_ROW_BYTES = 16 };
 
-static uint32_t prefetch_bytes(const Instr *instr)
-{
-    return has(instr, MOD_prefetch_256)   ? 256
-           : has(instr, MOD_prefetch_128) ? 128
-           : has(instr, MOD_prefetch_64)  ? 64
-                                          : 0;
-}
-
 static void request_access(Stepper *stepper, const Instr *instr, Space space, Value address, uint32_t bytes,
                            Request *request)
 {
     request->access = (WarpAccess){ .lanes = request->lanes, .bytes = bytes };
     request->space = describe_access(stepper, instr, space, address, &request->access);
-    request->bypasses_l1 = is_coherent(instr) || has(instr, MOD_cg);
+    request->bypasses_l1 = instr->quick.bypasses_l1;
     request->is_matrix = false;
-    request->prefetch_bytes = prefetch_bytes(instr);
+    request->prefetch_bytes = instr->quick.prefetch_bytes;
 }
 
 static uint32_t element_bytes(const Instr *instr)
@@ -28,7 +20,7 @@ static uint32_t element_bytes(const Instr *instr)
     return MIN(type_bytes(type_of(instr)), sizeof(uint64_t));
 }
 
-static void load_values(Stepper *stepper, const Instr *instr, Value address, uint32_t lanes)
+RARE static void load_values(Stepper *stepper, const Instr *instr, Value address, uint32_t lanes)
 {
     const uint32_t width = element_bytes(instr);
     const bool is_uniform = address.shape == UNIFORM && instr->form.space != SPACE_LOCAL &&
@@ -53,14 +45,14 @@ static void load_values(Stepper *stepper, const Instr *instr, Value address, uin
     }
 }
 
-void execute_load(Stepper *stepper, const Instr *instr, Request *request)
+HOT_PATH void execute_load(Stepper *stepper, const Instr *instr, Request *request)
 {
     if (!require_known(stepper, instr, instr->src, request->lanes))
         return;
     const Value address = read_operand(stepper, instr->src);
     if (instr->is_needed)
         load_values(stepper, instr, address, request->lanes);
-    request_access(stepper, instr, instr->form.space, address, access_bytes(instr), request);
+    request_access(stepper, instr, instr->form.space, address, instr->quick.access_bytes, request);
 }
 
 static bool is_tracked(const Stepper *stepper, const Instr *instr, Space space)
@@ -69,7 +61,7 @@ static bool is_tracked(const Stepper *stepper, const Instr *instr, Space space)
            stepper->machine->program->read_spaces >> (space == SPACE_CLUSTER ? SPACE_SHARED : space) & 1;
 }
 
-static void store_values(Stepper *stepper, const Instr *instr, uint32_t lanes)
+RARE static void store_values(Stepper *stepper, const Instr *instr, uint32_t lanes)
 {
     const uint32_t width = element_bytes(instr), count = stored_count(instr);
     uint32_t known_somewhere = 0;
@@ -77,10 +69,10 @@ static void store_values(Stepper *stepper, const Instr *instr, uint32_t lanes)
         known_somewhere |= ~read_operand(stepper, &instr->src[1 + element]).unknown;
     FOR_EACH_BIT (lane, lanes) {
         const Place place =
-            locate_operand(stepper, instr, instr->form.space, instr->src, access_bytes(instr), lane);
+            locate_operand(stepper, instr, instr->form.space, instr->src, instr->quick.access_bytes, lane);
         if (!place.region)
             return;
-        region_forget(place.region, place.address, access_bytes(instr));
+        region_forget(place.region, place.address, instr->quick.access_bytes);
         for (uint32_t element = 0; element < count && known_somewhere >> lane & 1; element++) {
             const Value value = read_operand(stepper, &instr->src[1 + element]);
             if (!(value.unknown >> lane & 1))
@@ -96,14 +88,14 @@ static void signal_arrival_of_bytes(Stepper *stepper, const Instr *instr, Reques
     if (opcode_of(instr) == OP_st_async || opcode_of(instr) == OP_red_async)
         FOR_EACH_BIT (lane, request->lanes)
             request_mbarrier(stepper, instr, &instr->src[instr->src_count - 1], lane,
-                             (MbarrierRequest){ .change.bytes = -(int32_t)access_bytes(instr) }, request);
+                             (MbarrierRequest){ .change.bytes = -(int32_t)instr->quick.access_bytes }, request);
 }
 
-void execute_store(Stepper *stepper, const Instr *instr, Request *request)
+HOT_PATH void execute_store(Stepper *stepper, const Instr *instr, Request *request)
 {
     if (!require_known(stepper, instr, instr->src, request->lanes))
         return;
-    request_access(stepper, instr, instr->form.space, read_operand(stepper, instr->src), access_bytes(instr),
+    request_access(stepper, instr, instr->form.space, read_operand(stepper, instr->src), instr->quick.access_bytes,
                    request);
     if (is_tracked(stepper, instr, request->space))
         store_values(stepper, instr, request->lanes);
@@ -139,7 +131,7 @@ void execute_atomic(Stepper *stepper, const Instr *instr, Request *request)
     if (!require_known(stepper, instr, instr->src, request->lanes))
         return;
     const Value address = read_operand(stepper, instr->src);
-    for (uint32_t element = 0; instr->is_needed && element < access_bytes(instr) / element_bytes(instr);
+    for (uint32_t element = 0; instr->is_needed && element < instr->quick.access_bytes / element_bytes(instr);
          element++) {
         uint64_t old[WARP_SIZE] = { 0 };
         uint32_t unknown = 0;
@@ -148,19 +140,13 @@ void execute_atomic(Stepper *stepper, const Instr *instr, Request *request)
         if (element < instr->dst_count)
             write_lanes(stepper, &instr->dst[element], old, unknown, request->lanes);
     }
-    request_access(stepper, instr, instr->form.space, address, access_bytes(instr), request);
+    request_access(stepper, instr, instr->form.space, address, instr->quick.access_bytes, request);
     signal_arrival_of_bytes(stepper, instr, request);
 }
 
-static void move_unknown_matrix(Stepper *stepper, const Instr *instr, Value address, uint32_t lanes,
-                                uint32_t bytes, Request *request)
+RARE static void forget_rows(Stepper *stepper, const Instr *instr, Value address, uint32_t lanes, uint32_t bytes)
 {
-    execute_opaque(stepper, instr, request);
-    request->lanes = lanes;
-    request_access(stepper, instr, instr->form.space, address, bytes, request);
-    request->is_matrix = true;
-    FOR_EACH_BIT (lane,
-                  instr->action == ACTION_store && is_tracked(stepper, instr, request->space) ? lanes : 0) {
+    FOR_EACH_BIT (lane, lanes) {
         const Place place = locate(stepper, instr, instr->form.space,
                                    value_in_lane(shapes_of(stepper), address, lane), bytes, lane);
         if (place.region)
@@ -168,8 +154,20 @@ static void move_unknown_matrix(Stepper *stepper, const Instr *instr, Value addr
     }
 }
 
+static void move_unknown_matrix(Stepper *stepper, const Instr *instr, Value address, uint32_t lanes,
+                                uint32_t bytes, Request *request)
+{
+    if (instr->is_needed)
+        execute_opaque(stepper, instr, request);
+    request->lanes = lanes;
+    request_access(stepper, instr, instr->form.space, address, bytes, request);
+    request->is_matrix = true;
+    if (instr->action == ACTION_store && is_tracked(stepper, instr, request->space))
+        forget_rows(stepper, instr, address, lanes, bytes);
+}
+
 /* ldmatrix and stmatrix: eight lanes give the rows of each matrix. */
-void execute_matrix_rows(Stepper *stepper, const Instr *instr, Request *request)
+HOT_PATH void execute_matrix_rows(Stepper *stepper, const Instr *instr, Request *request)
 {
     const uint32_t lanes = (uint32_t)low_bits(MATRIX_ROWS * instr->form.vector);
     if (require_known(stepper, instr, instr->src, lanes))
@@ -226,7 +224,7 @@ static uint32_t lanes_reading(Stepper *stepper, const Instr *instr, uint32_t lan
     return lanes & reading;
 }
 
-static void copy_lanes(Stepper *stepper, const Instr *instr, uint32_t lanes, uint32_t reading, uint32_t bytes)
+RARE static void copy_lanes(Stepper *stepper, const Instr *instr, uint32_t lanes, uint32_t reading, uint32_t bytes)
 {
     const bool has_size = instr->src_count >= 4U + has(instr, MOD_cache_hint) && instr->src[3].width != 1;
     FOR_EACH_BIT (lane, lanes) {
@@ -242,7 +240,7 @@ static void copy_lanes(Stepper *stepper, const Instr *instr, uint32_t lanes, uin
     }
 }
 
-void execute_cp_async(Stepper *stepper, const Instr *instr, Request *request)
+HOT_PATH void execute_cp_async(Stepper *stepper, const Instr *instr, Request *request)
 {
     const uint32_t lanes = request->lanes, reading = lanes_reading(stepper, instr, lanes),
                    bytes = (uint32_t)instr->src[2].bits;

@@ -32,7 +32,7 @@ static bool is_at_barrier(const Path *path)
     return path->operation->action == ACTION_barrier_sync || path->operation->action == ACTION_barrier_arrive;
 }
 
-const Operation *resume_path(Stepper *stepper)
+RARE const Operation *resume_path(Stepper *stepper)
 {
     stepper->just_parked = false;
     if (stepper->path_count == 0)
@@ -75,7 +75,7 @@ static bool watches_others(const Instr *first, const Instr *last)
     return false;
 }
 
-static void send_lanes(Stepper *stepper, const Instr *branch, uint32_t target_index, uint32_t lanes)
+RARE static void send_lanes(Stepper *stepper, const Instr *branch, uint32_t target_index, uint32_t lanes)
 {
     if (!lanes)
         return;
@@ -89,7 +89,7 @@ static void send_lanes(Stepper *stepper, const Instr *branch, uint32_t target_in
         path->state = PATH_YIELDED;
 }
 
-static void branch_by_index(Stepper *stepper, const Instr *branch)
+RARE static void branch_by_index(Stepper *stepper, const Instr *branch)
 {
     for (uint32_t left = require_known(stepper, branch, branch->src, stepper->active) ? stepper->active : 0;
          left;) {

@@ -40,7 +40,7 @@ bool stepper_leads(const Stepper *stepper)
     return stepper->active & stepper->live & ~(stepper->live - 1);
 }
 
-void halt(Stepper *stepper, HaltKind kind, uint32_t line, const char *format, ...)
+RARE void halt(Stepper *stepper, HaltKind kind, uint32_t line, const char *format, ...)
 {
     if (stepper->machine->halt.kind)
         return;
@@ -58,7 +58,7 @@ void halt(Stepper *stepper, HaltKind kind, uint32_t line, const char *format, ..
 
 bool require_known(Stepper *stepper, const Instr *instr, const Operand *operand, uint32_t lanes)
 {
-    if (!(stepper->values[operand->reg].unknown & lanes))
+    if (G_LIKELY(!(stepper->values[operand->reg].unknown & lanes)))
         return true;
     halt(stepper, HALT_CANNOT_TELL, instr->line,
          "an address or count of this %s depends on data that is not known (random floats, a matrix product, "
@@ -78,7 +78,7 @@ bool is_the_same_in_all_lanes(const Stepper *stepper, const Instr *instr)
 }
 
 /* Spreads the taken branches evenly over all the times that any warp gets here. */
-static bool decide_by_share(Stepper *stepper, uint32_t line)
+RARE static bool decide_by_share(Stepper *stepper, uint32_t line)
 {
     double *credit = stepper->machine->branch_credits;
     FOR_EACH_ITEM (const BranchShare, branch, stepper->machine->launch->branches) {
@@ -99,15 +99,15 @@ static bool decide_by_share(Stepper *stepper, uint32_t line)
 
 uint32_t guarded_lanes(Stepper *stepper, const Instr *instr)
 {
-    if (!guard_of(instr)->reg)
-        return guard_of(instr)->bits ? stepper->active : 0;
+    if (instr->quick.is_unguarded)
+        return stepper->active;
     const Value guard = read_operand(stepper, guard_of(instr));
     const uint32_t lanes = value_mask(shapes_of(stepper), guard) & ~guard.unknown & stepper->active;
     const uint32_t in_doubt = guard.unknown & stepper->active;
-    return in_doubt && decide_by_share(stepper, instr->guard_line) ? lanes | in_doubt : lanes;
+    return G_UNLIKELY(in_doubt) && decide_by_share(stepper, instr->guard_line) ? lanes | in_doubt : lanes;
 }
 
-void run_quietly(Stepper *stepper, const Instr *instr)
+RARE void run_quietly(Stepper *stepper, const Instr *instr)
 {
     if (order_of(instr) == ORDER_PURE) {
         evaluate(stepper, instr);
@@ -119,6 +119,15 @@ void run_quietly(Stepper *stepper, const Instr *instr)
         executors[opcode_of(instr)](stepper, instr, &unheard);
 }
 
+HOT_PATH static void run_up_to(Stepper *stepper, const Instr *end)
+{
+    const bool is_whole = stepper->active == stepper->live;
+    for (const Instr *instr = stepper->pc; instr < end; instr++)
+        if (!is_whole || !evaluate_quickly(stepper, instr))
+            run_quietly(stepper, instr);
+    stepper->pc = end;
+}
+
 static const Operation *exit_operation(const Stepper *stepper)
 {
     const Program *program = stepper->machine->program;
@@ -126,11 +135,13 @@ static const Operation *exit_operation(const Stepper *stepper)
 }
 
 /* Goes from block to block until one has something to issue. */
-static const Operation *run_to_operation(Stepper *stepper, const Operation *operation)
+HOT_PATH static const Operation *run_to_operation(Stepper *stepper, const Operation *operation)
 {
+    if (G_UNLIKELY(shapes_of(stepper)->count > stepper->machine->shape_limit))
+        machine_sweep_shapes(stepper->machine);
     while (!operation && stepper->live && !stepper->machine->halt.kind) {
-        while (!is_branch(stepper->pc))
-            run_quietly(stepper, stepper->pc++);
+        if (stepper->pc->quick.to_branch)
+            run_up_to(stepper, stepper->pc + stepper->pc->quick.to_branch);
         operation = follow_branch(stepper, stepper->pc);
     }
     return operation && !stepper->machine->halt.kind ? operation : exit_operation(stepper);
@@ -170,27 +181,35 @@ static uint32_t lanes_to_meet(const Stepper *stepper, const Instr *instr)
     }
 }
 
-void stepper_issue(Stepper *stepper, const Operation *operation, Instant now, Request *request)
+RARE static bool waits_for_other_lanes(Stepper *stepper, const Operation *operation, const Instr *instr)
+{
+    return park_until_converged(stepper, operation, lanes_to_meet(stepper, instr));
+}
+
+void stepper_issue(Stepper *stepper, const Operation *operation, Request *request)
 {
     Machine *machine = stepper->machine;
     const Instr *instr = &machine->program->code[operation->index];
-    if (machine->shapes->count > machine->shape_limit)
-        machine_sweep_shapes(machine);
-    while (stepper->pc < instr)
-        run_quietly(stepper, stepper->pc++);
-    request->lanes = 0;
-    if (stepper->path_count && park_until_converged(stepper, operation, lanes_to_meet(stepper, instr)))
+    if (stepper->pc < instr)
+        run_up_to(stepper, instr);
+    if (G_UNLIKELY(stepper->path_count) && waits_for_other_lanes(stepper, operation, instr)) {
+        request->lanes = 0;
         return;
-    stepper->pc++;
-    stepper->now = now;
+    }
+    stepper->pc = instr + 1;
     request->lanes = guarded_lanes(stepper, instr);
     request->mbarrier_count = 0;
     if (request->lanes)
         executors[opcode_of(instr)](stepper, instr, request);
-    if ((machine->program->details || machine->program->listing) && request->lanes && !machine->halt.kind)
+    if (G_UNLIKELY(machine->wants_details) && request->lanes && !machine->halt.kind)
         describe_details(stepper, instr, request);
-    if (machine->halt.kind)
+    if (G_UNLIKELY(machine->halt.kind))
         request->lanes = 0;
+}
+
+bool stepper_goes_straight_on(const Stepper *stepper, const Operation *operation)
+{
+    return !stepper->just_parked && !operation->ends_run;
 }
 
 void stepper_answer(Stepper *stepper, const Operation *operation, uint64_t answer)
@@ -215,7 +234,7 @@ void execute_nothing(Stepper *stepper, const Instr *instr, Request *request)
     (void)stepper, (void)instr, (void)request;
 }
 
-void execute_opaque(Stepper *stepper, const Instr *instr, Request *request)
+RARE void execute_opaque(Stepper *stepper, const Instr *instr, Request *request)
 {
     if (instr->is_needed)
         FOR_EACH_WRITE (result, instr)

@@ -46,7 +46,7 @@ void execute_barrier(Stepper *stepper, const Instr *instr, Request *request)
     stepper->asking_lanes[1] = request->lanes;
 }
 
-void request_mbarrier(Stepper *stepper, const Instr *instr, const Operand *operand, uint64_t lane,
+RARE void request_mbarrier(Stepper *stepper, const Instr *instr, const Operand *operand, uint64_t lane,
                       MbarrierRequest use, Request *request)
 {
     const Place place = locate_operand(stepper, instr, instr->form.space, operand, sizeof(uint64_t), lane);

@@ -37,7 +37,7 @@ static ShapeId add_shape(ShapeTable *table, const int64_t offsets[WARP_SIZE], Sh
     return *bucket = table->count++;
 }
 
-ShapeId shape_intern(ShapeTable *table, const int64_t offsets[WARP_SIZE])
+RARE ShapeId shape_intern(ShapeTable *table, const int64_t offsets[WARP_SIZE])
 {
     uint64_t hash = 0, any_bits = 0;
     for (uint32_t lane = 0; lane < WARP_SIZE; lane++) {
@@ -53,12 +53,8 @@ ShapeId shape_intern(ShapeTable *table, const int64_t offsets[WARP_SIZE])
     return add_shape(table, offsets, bucket);
 }
 
-ShapeId shape_sum(ShapeTable *table, ShapeId a, ShapeId b, uint64_t factor)
+RARE static ShapeId remembered_sum(ShapeTable *table, ShapeId a, ShapeId b, uint64_t factor)
 {
-    if (b == UNIFORM)
-        return a;
-    if (a == UNIFORM && factor == 1)
-        return b;
     const uint64_t place = mix_bits(((uint64_t)a << 32 | b) + factor * 0x10001) % REMEMBERED_SUMS;
     if (table->sums[place].a != a || table->sums[place].b != b || table->sums[place].factor != factor) {
         int64_t offsets[WARP_SIZE];
@@ -71,6 +67,11 @@ ShapeId shape_sum(ShapeTable *table, ShapeId a, ShapeId b, uint64_t factor)
         table->sums[place].sum = shape_intern(table, offsets);
     }
     return table->sums[place].sum;
+}
+
+ShapeId shape_sum(ShapeTable *table, ShapeId a, ShapeId b, uint64_t factor)
+{
+    return b == UNIFORM ? a : a == UNIFORM && factor == 1 ? b : remembered_sum(table, a, b, factor);
 }
 
 Value value_of_lanes(ShapeTable *table, const uint64_t lanes[WARP_SIZE], uint32_t unknown, uint32_t width)

@@ -36,6 +36,19 @@ static inline void warp_tally_add(WarpTally *warp, const Issue *issue)
     }
 }
 
+/* For issues that waited out nothing but stall counts: the caller adds to the count of each operation, and then
+ * says how many there were in how many cycles. */
+static inline uint64_t *warp_tally_issues_of(WarpTally *warp, const Operation *operation)
+{
+    return &warp->issues[operation - warp->operations];
+}
+
+static inline void warp_tally_add_streak(WarpTally *warp, uint64_t issues, uint64_t cycles)
+{
+    warp->cycles[STALL_issuing] += issues;
+    warp->cycles[STALL_dependency] += cycles - issues;
+}
+
 typedef struct {
     uint64_t instructions, tensor_cycles;
     double flops;
