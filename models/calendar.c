@@ -1,10 +1,16 @@
 #include "models/calendar.h"
 
-enum { SKIP_SHIFT = 16 };
+/* An entry's place in the ring says the low bits of its number, so its mark has its state there instead. */
+enum { FULL = 2, HAS_ROOM = 3, STATE_BITS = 3 };
 
-static uint32_t lap_of(int64_t number)
+static uint32_t mark_of(int64_t number, uint32_t state)
 {
-    return (uint16_t)((uint64_t)number / CALENDAR_SLOTS);
+    return ((uint32_t)number & ~(uint32_t)STATE_BITS) | state;
+}
+
+static int64_t number_at(Ticks time)
+{
+    return (int64_t)(time * (1.0 / SLOT_TICKS));
 }
 
 static CalendarSlot *place_of(Calendar *calendar, int64_t number)
@@ -12,50 +18,58 @@ static CalendarSlot *place_of(Calendar *calendar, int64_t number)
     return &calendar->slots[(uint64_t)number % CALENDAR_SLOTS];
 }
 
-static inline CalendarSlot *slot_numbered(Calendar *calendar, int64_t number)
+static bool has_room(const CalendarSlot *slot, int64_t number)
 {
-    CalendarSlot *slot = place_of(calendar, number);
-    if ((uint16_t)slot->mark != lap_of(number))
-        *slot = (CalendarSlot){ lap_of(number), 0 };
-    return slot;
+    return slot->mark == mark_of(number, HAS_ROOM);
 }
 
-static uint32_t skip_of(const CalendarSlot *slot)
+static bool is_full(const CalendarSlot *slot, int64_t number)
 {
-    return slot->mark >> SKIP_SHIFT;
+    return slot->mark == mark_of(number, FULL);
 }
 
-/* The first slot with room from `wanted` on. */
+/* The first slot with room from `wanted` on. An entry that stands for another time round the ring is emptied. */
 static inline int64_t find_room(Calendar *calendar, int64_t wanted)
 {
     int64_t number = wanted;
-    CalendarSlot *first = slot_numbered(calendar, number);
-    for (const CalendarSlot *slot = first; skip_of(slot);)
-        slot = slot_numbered(calendar, number += skip_of(slot));
-    if (number - wanted < CALENDAR_SLOTS)
-        first->mark = lap_of(wanted) | (uint32_t)(number - wanted) << SKIP_SHIFT;
+    CalendarSlot *first = place_of(calendar, number), *slot = first;
+    while (is_full(slot, number))
+        slot = place_of(calendar, number += slot->skip);
+    if (number != wanted && number - wanted < CALENDAR_SLOTS)
+        first->skip = (uint32_t)(number - wanted);
+    if (!has_room(slot, number))
+        *slot = (CalendarSlot){ mark_of(number, HAS_ROOM), .used = 0 };
     return number;
 }
 
 /* Moves what a slot cannot hold into those after it. */
 static inline void overflow(Calendar *calendar, CalendarSlot *slot, int64_t number)
 {
-    do {
-        const float excess = slot->used - SLOT_TICKS;
-        slot->used = SLOT_TICKS;
-        slot->mark |= skip_of(slot) ? 0 : 1U << SKIP_SHIFT;
-        slot = slot_numbered(calendar, ++number);
+    for (float excess = slot->used - SLOT_TICKS; excess >= 0;) {
+        if (!is_full(slot, number))
+            *slot = (CalendarSlot){ mark_of(number, FULL), .skip = 1 };
+        slot = place_of(calendar, ++number);
+        if (!is_full(slot, number) && !has_room(slot, number))
+            *slot = (CalendarSlot){ mark_of(number, HAS_ROOM), .used = 0 };
         if (excess == 0)
-            break;
-        slot->used += excess;
-    } while (slot->used >= SLOT_TICKS);
+            return;
+        excess += is_full(slot, number) ? SLOT_TICKS : slot->used;
+        if (!is_full(slot, number))
+            slot->used = excess;
+        excess -= SLOT_TICKS;
+    }
+}
+
+void calendar_warm_host(Calendar *calendar, Ticks earliest)
+{
+    __builtin_prefetch(place_of(calendar, number_at(earliest)));
 }
 
 Ticks calendar_book(Calendar *calendar, Ticks earliest, float duration)
 {
-    int64_t number = (int64_t)(earliest * (1.0 / SLOT_TICKS));
+    int64_t number = number_at(earliest);
     CalendarSlot *slot = place_of(calendar, number);
-    if (slot->mark != lap_of(number))
+    if (!has_room(slot, number))
         slot = place_of(calendar, number = find_room(calendar, number));
     const Ticks start = (Ticks)(number * SLOT_TICKS) + slot->used;
     slot->used += duration;

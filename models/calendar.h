@@ -11,9 +11,11 @@ typedef double Ticks;
 enum { SLOT_TICKS = 32, CALENDAR_SLOTS = 1024 };
 
 typedef struct {
-    uint32_t mark; /* which time round the ring it now stands for, and above that, once it is full, how many on
-                      the next with room may be */
-    float used;    /* ticks */
+    uint32_t mark; /* the low bits of the slot's number that this entry now stands for, and whether it is full */
+    union {
+        float used;    /* ticks */
+        uint32_t skip; /* once it is full: how many on the next with room may be */
+    };
 } CalendarSlot;
 
 typedef struct {
@@ -23,3 +25,6 @@ typedef struct {
 
 /* Books `duration` ticks at or after `earliest`, and returns when they start. */
 Ticks calendar_book(Calendar *calendar, Ticks earliest, float duration);
+
+/* Tells the host's cache that a booking for this time is coming. */
+void calendar_warm_host(Calendar *calendar, Ticks earliest);

@@ -151,9 +151,11 @@ static Ticks answer_read(SmPort *port, LineRequest request, Ticks asked, bool *m
 {
     Crossbar *crossbar = port->crossbar;
     L2 *l2 = crossbar->l2;
+    Calendar *lane = &port->gpc->inwards[pick_evenly(request.line, crossbar->spec.gpc_lanes)];
+    calendar_warm_host(lane, asked);
     const Ticks admitted = l2_admit_read(l2, port->gpc->partition, request, asked);
     const Ticks ready = l2_read(l2, port->gpc->partition, request, admitted) - l2->latency;
-    Calendar *lane = &port->gpc->inwards[pick_evenly(request.line, crossbar->spec.gpc_lanes)];
+    
     const Ticks passed = calendar_book(lane, ready, crossbar->read_costs[sector_count(request.sectors)].gpc_ticks);
     return_credit(&port->reads, crossbar, passed - (ready - admitted));
     *misses = ready >= admitted + 1;
@@ -167,9 +169,8 @@ static Cycle copies_back_at(SmPort *port, uint32_t sectors, float duration, Tick
     return back_at(port->crossbar, calendar_book(&port->gpc->copies, asked, duration));
 }
 
-RARE static Cycle multicast_back_at(SmPort *port, LineRequest request, Ticks asked)
+RARE static Cycle multicast_back_at(SmPort *port, uint32_t sectors, Ticks asked)
 {
-    const uint32_t sectors = sector_count(request.sectors) * request.other_readers;
     return copies_back_at(port, sectors, (float)sectors * port->crossbar->read_costs[1].copy_ticks, asked);
 }
 
@@ -211,7 +212,7 @@ static Trip steady_read(SmPort *port, LineRequest request, double now)
                            request.sectors,
                            (uint8_t)(readers - 1) };
     crossbar->mergers[port->gpc->partition].reads++;
-    const Cycle copied = G_UNLIKELY(request.other_readers) ? multicast_back_at(port, request, asked) : 0;
+    const Cycle copied = G_UNLIKELY(request.other_readers) ? multicast_back_at(port, count * request.other_readers, asked) : 0;
     return (Trip){ start, MAX(done, copied) };
 }
 
@@ -244,7 +245,7 @@ static Trip send(SmPort *port, LineRequest request, double now,
     return (Trip){ port->writes.free_at, done };
 }
 
-HOT_PATH Trip port_write(SmPort *port, LineRequest request, double now)
+Trip port_write(SmPort *port, LineRequest request, double now)
 {
     return send(port, request, now, l2_write);
 }

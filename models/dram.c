@@ -40,14 +40,27 @@ uint32_t dram_burst(const Dram *dram, uint32_t sectors)
     return widen_sectors(sectors, dram->burst_sectors * SECTOR_BYTES);
 }
 
+/* Pages are nearly always a power of two, and the host is slow to divide. */
+static uint64_t page_of(const Dram *dram, uint64_t line)
+{
+    const uint32_t lines = dram->page_lines;
+    return lines & (lines - 1) ? line / lines : line >> lowest_bit(lines);
+}
+
 static uint32_t channel_of(const Dram *dram, uint64_t line)
 {
-    return pick_evenly(line / dram->page_lines, dram->channel_count);
+    return pick_evenly(page_of(dram, line), dram->channel_count);
+}
+
+void dram_warm_host(Dram *dram, uint64_t line, Ticks now)
+{
+    __builtin_prefetch(&dram->open_pages[pick_evenly(page_of(dram, line), OPEN_PAGES)]);
+    calendar_warm_host(&dram->channels[channel_of(dram, line)], now);
 }
 
 static bool opens_page(Dram *dram, uint64_t line, Ticks now)
 {
-    const uint64_t page = line / dram->page_lines;
+    const uint64_t page = page_of(dram, line);
     OpenPage *open = &dram->open_pages[pick_evenly(page, OPEN_PAGES)];
     if (open->page == (uint32_t)page &&
         (uint32_t)(int64_t)now - open->opened_at + PAGE_OPEN_TICKS < 2 * PAGE_OPEN_TICKS)

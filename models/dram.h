@@ -33,3 +33,6 @@ Ticks dram_would_read(Dram *dram, uint64_t line, Ticks now);
 /* When the data is back, and when the write has been taken. `line` is an address over LINE_BYTES. */
 Ticks dram_read(Dram *dram, uint64_t line, uint32_t sectors, Ticks now);
 Ticks dram_write(Dram *dram, uint64_t line, uint32_t sectors, Ticks now);
+
+/* Tells the host's cache that this line is about to be read. */
+void dram_warm_host(Dram *dram, uint64_t line, Ticks now);

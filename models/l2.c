@@ -23,6 +23,7 @@ L2 *l2_new(const Gpu *gpu)
     l2->dram = dram_for(gpu);
     l2->latency = spec->latency;
     l2->far_latency = spec->far_latency;
+    l2->near_fill_ticks = (uint32_t)(l2->dram.latency + l2->dram.refresh + l2->far_latency);
     L2Set *sets = host_table_new((size_t)l2->set_count * MAX_PARTITIONS * sizeof(L2Set));
     for (uint32_t i = 0; i < spec->partitions; i++)
         l2->partitions[i].sets = sets + i;
@@ -49,6 +50,11 @@ static L2Set *set_of(const L2 *l2, uint32_t partition, uint64_t line)
 void l2_warm_host(const L2 *l2, uint32_t partition, uint64_t line)
 {
     __builtin_prefetch(set_of(l2, partition, line));
+}
+
+void l2_warm_host_everywhere(const L2 *l2, uint64_t line)
+{
+    warm_host(set_of(l2, 0, line), MAX_PARTITIONS * sizeof(L2Set));
 }
 
 /* 24 bits, never all zero. With the set's index they tell lines apart as surely as makes any difference. */
@@ -147,38 +153,44 @@ static Ticks note_fill(Way way, uint32_t sectors, Ticks filled)
     return ready;
 }
 
-static Ticks fill_from_dram(L2 *l2, LineRequest request, Way way, Ticks now)
+static Ticks fill_from_dram(L2 *l2, uint64_t line, uint32_t wanted, Way way, Ticks now)
 {
-    const uint32_t missing = dram_burst(&l2->dram, request.on_miss) & ~*way.tag & VALID;
-    return note_fill(way, missing, dram_read(&l2->dram, request.line, missing, now));
+    const uint32_t missing = dram_burst(&l2->dram, wanted) & ~*way.tag & VALID;
+    return note_fill(way, missing, dram_read(&l2->dram, line, missing, now));
 }
 
-static Ticks fill_from_home(L2 *l2, uint32_t partition, LineRequest request, Way way, Ticks now)
+static Ticks fill_from_home(L2 *l2, uint32_t partition, uint64_t line, uint32_t wanted, Way way, Ticks now)
 {
-    const uint32_t missing = request.on_miss & ~*way.tag & VALID;
-    const Way home = claim_to_read(l2, home_of(l2, request.line), request.line, now);
-    const Ticks there = missing & ~*home.tag ? fill_from_dram(l2, request, home, now) : home.ready;
+    const uint32_t missing = wanted & ~*way.tag & VALID;
+    const Way home = claim_to_read(l2, home_of(l2, line), line, now);
+    const Ticks there = missing & ~*home.tag ? fill_from_dram(l2, line, wanted, home, now) : home.ready;
     return note_fill(way, missing, cross_link(l2, partition, missing, there) + l2->far_latency);
 }
 
-HOT_PATH static Ticks fetch_slowly(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
+HOT_PATH static Ticks fetch_or_fill(L2 *l2, uint32_t partition, uint64_t line, uint32_t sectors, uint32_t on_miss, Ticks now)
 {
-    const Way way = claim_to_read(l2, partition, request.line, now);
-    if (!(request.sectors & ~*way.tag))
+    l2_warm_host_everywhere(l2, line);
+    dram_warm_host(&l2->dram, line, now);
+    const Way way = claim_to_read(l2, partition, line, now);
+    if (!(sectors & ~*way.tag))
         return way.ready;
-    return home_of(l2, request.line) == partition ? fill_from_dram(l2, request, way, now)
-                                                  : fill_from_home(l2, partition, request, way, now);
+    return home_of(l2, line) == partition ? fill_from_dram(l2, line, on_miss, way, now)
+                                          : fill_from_home(l2, partition, line, on_miss, way, now);
 }
 
-/* Most reads find their sectors there, with no fill under way. */
+/* When the sectors are there. Most reads find that they are, or on their way and too near to be hastened. */
 static inline Ticks fetch(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
 {
     L2Set *set = set_of(l2, partition, request.line);
     const uint32_t way = way_with(set, tag_of(request.line));
-    if (way == L2_WAYS || request.sectors & ~set->tags[way] || is_filling(set->stamps[way], now))
-        return fetch_slowly(l2, partition, request, now);
-    set->stamps[way] = stamp_of(now);
-    return now;
+    if (G_LIKELY(way < L2_WAYS && !(request.sectors & ~set->tags[way]))) {
+        const uint32_t stamp = set->stamps[way], ahead = is_filling(stamp, now) ? stamp - stamp_of(now) : 0;
+        if (G_LIKELY(ahead >> 1 < l2->near_fill_ticks)) {
+            set->stamps[way] = stamp_of(now) + ahead;
+            return now + (int32_t)(ahead >> 1);
+        }
+    }
+    return fetch_or_fill(l2, partition, request.line, request.sectors, request.on_miss, now);
 }
 
 Ticks l2_admit_read(L2 *l2, uint32_t partition, LineRequest request, Ticks now)

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     const L2Spec *spec;
     uint32_t set_count;
+    uint32_t near_fill_ticks; /* no miss of a read's own is taken to beat a fill that is due sooner */
     float read_ticks_per_sector, write_ticks_per_sector, link_ticks_per_sector;
     Ticks latency, far_latency;
     uint64_t read_bytes;
@@ -55,3 +56,4 @@ Ticks l2_atomic(L2 *l2, uint32_t partition, LineRequest request, Ticks now);
 
 /* Tells the host's cache that this line's tags will be wanted soon. It changes nothing that is simulated. */
 void l2_warm_host(const L2 *l2, uint32_t partition, uint64_t line);
+void l2_warm_host_everywhere(const L2 *l2, uint64_t line);

@@ -91,94 +91,140 @@ LsuTimes lsu_shuffle(Lsu *lsu, LsuFeeder *feeder, Cycle now)
     return (LsuTimes){ through, through - 1 + lsu->gpu->lsu.shuffle_latency };
 }
 
-/* Sends a request to L2 once there is room for one more in flight. The tags wait meanwhile. */
-static Cycle miss(Lsu *lsu, Queue *in_flight, Trip (*travel)(SmPort *, LineRequest, double),
-                  LineRequest request)
+/* A request goes to L2 once there is room for one more in flight. The tags wait meanwhile. */
+static double can_miss_at(const Lsu *lsu, const Queue *in_flight)
 {
-    const double room = cycle_as_real(queue_has_room_at(in_flight));
-    const Trip trip = travel(&lsu->port, request, MAX(lsu->tags_free, room));
-    lsu->tags_free = travel == port_read ? trip.sent : trip.sent - 1;
+    return MAX(cycle_as_real(queue_has_room_at(in_flight)), lsu->tags_free);
+}
+
+static Cycle note_trip(Lsu *lsu, Queue *in_flight, Trip trip)
+{
+    lsu->tags_free = trip.sent;
     deep_queue_push(in_flight, trip.done);
     return trip.done;
 }
 
-static Cycle load_line(Lsu *lsu, const LsuJob *job, LineRequest request)
+static Cycle miss(Lsu *lsu, Queue *in_flight, uint64_t line, uint32_t sectors, uint32_t on_miss)
 {
-    request.on_miss = (uint8_t)widen_sectors(request.sectors, job->prefetch_bytes);
-    if (job->bypasses_l1)
-        return miss(lsu, job->kind == LSU_COPY ? &lsu->copies : &lsu->misses, port_read, request);
-    L1Line *line = l1_claim(&lsu->l1, request.line);
-    const Cycle there = l1_filled_at(line, cycle_nearest(lsu->tags_free));
-    request.sectors &= (uint8_t)~line->sectors;
-    if (!request.sectors)
-        return there;
-    const Cycle arrives = miss(lsu, &lsu->misses, port_read, request);
-    l1_fill(line, request.sectors, MAX(there, arrives));
-    return MAX(there, arrives);
+    const LineRequest request = { line, (uint8_t)sectors, .on_miss = (uint8_t)on_miss };
+    return note_trip(lsu, in_flight, port_read(&lsu->port, request, can_miss_at(lsu, in_flight)));
 }
 
-static Cycle serve_line(Lsu *lsu, const LsuJob *job, LineRequest request)
+/* The lines of one instruction. */
+typedef struct {
+    const LineUse *first, *end;
+    uint64_t origin; /* the line that they are counted from */
+    uint32_t prefetch_bytes;
+} Lines;
+
+#define FOR_EACH_LINE(use, lines) for (const LineUse *use = (lines)->first, *use##_end = (lines)->end; use < use##_end; use++)
+
+static uint64_t line_of(const Lines *lines, const LineUse *use)
 {
-    if (job->kind == LSU_ATOMIC)
-        return miss(lsu, &lsu->misses, port_atomic, request);
-    if (job->kind != LSU_STORE)
-        return load_line(lsu, job, request);
-    if (job->is_local)
-        l1_fill(l1_claim(&lsu->l1, request.line), request.sectors, cycle_nearest(lsu->tags_free));
-    return miss(lsu, &lsu->misses, port_write, request);
+    return lines->origin + (uint64_t)use->line;
 }
 
-/* A reply that bypasses L1 is written straight to shared memory, in one pass. So lanes whose targets share a
- * bank ask for their parts of a line one after another. */
-static Cycle copy_in_pieces(Lsu *lsu, const LsuJob *job, LineRequest request, uint32_t pieces)
+/* Each of these serves the lines, one a cycle, and returns when the last is done. They ask the host for all the
+ * lines' tags first, so that it waits only once. */
+HOT_PATH static Cycle load_past_l1(Lsu *lsu, Queue *in_flight, const Lines *lines)
 {
-    const uint32_t first = lowest_bit(request.sectors), count = sector_count(request.sectors);
     Cycle done = 0;
-    for (uint32_t piece = 0; piece < pieces; piece++) {
-        const uint32_t from = first + piece * count / pieces, to = first + ((piece + 1) * count - 1) / pieces;
-        request.sectors = (uint8_t)sectors_spanning(from * SECTOR_BYTES, to * SECTOR_BYTES);
-        const Cycle served = load_line(lsu, job, request);
-        done = MAX(done, served);
+    FOR_EACH_LINE (use, lines)
+        port_warm_host(&lsu->port, line_of(lines, use));
+    FOR_EACH_LINE (use, lines) {
+        const Cycle arrives =
+            miss(lsu, in_flight, line_of(lines, use), use->sectors, widen_sectors(use->sectors, lines->prefetch_bytes));
+        done = MAX(done, arrives);
+        lsu->tags_free += 1;
     }
     return done;
 }
 
-/* The host then waits for all the lines' tags at once. */
-static void warm_host_for(const Lsu *lsu, const LsuJob *job, const Footprint *footprint)
+/* A reply that bypasses L1 is written straight to shared memory, in one pass. So lanes whose targets share a
+ * bank ask for their parts of a line one after another. */
+HOT_PATH static Cycle copy_in_pieces(Lsu *lsu, const Lines *lines, uint32_t pieces)
 {
-    for (const LineUse *use = footprint->lines; use < footprint->lines + footprint->line_count; use++) {
-        const uint64_t line = job->access->base / LINE_BYTES + (uint64_t)use->line;
-        if (!job->bypasses_l1)
-            l1_warm_host(&lsu->l1, line);
-        if (footprint->line_count <= MOST_WARMED_LINES || job->kind != LSU_LOAD)
-            port_warm_host(&lsu->port, line);
+    Cycle done = 0;
+    FOR_EACH_LINE (use, lines)
+        port_warm_host(&lsu->port, line_of(lines, use));
+    FOR_EACH_LINE (use, lines) {
+        const uint32_t first = lowest_bit(use->sectors), count = sector_count(use->sectors);
+        for (uint32_t piece = 0; piece < pieces; piece++) {
+            const uint32_t from = first + piece * count / pieces, to = first + ((piece + 1) * count - 1) / pieces,
+                           sectors = sectors_spanning(from * SECTOR_BYTES, to * SECTOR_BYTES);
+            const Cycle arrives =
+                miss(lsu, &lsu->copies, line_of(lines, use), sectors, widen_sectors(sectors, lines->prefetch_bytes));
+            done = MAX(done, arrives);
+        }
+        lsu->tags_free += 1;
     }
+    return done;
 }
 
-HOT_PATH LsuTimes lsu_global(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now)
+HOT_PATH static Cycle load_through_l1(Lsu *lsu, const Lines *lines)
+{
+    Cycle done = 0;
+    FOR_EACH_LINE (use, lines) {
+        l1_warm_host(&lsu->l1, line_of(lines, use));
+        if (lines->end - lines->first <= MOST_WARMED_LINES)
+            port_warm_host(&lsu->port, line_of(lines, use));
+    }
+    FOR_EACH_LINE (use, lines) {
+        L1Line *line = l1_claim(&lsu->l1, line_of(lines, use));
+        const uint32_t missing = use->sectors & ~(uint32_t)line->sectors;
+        Cycle there = l1_filled_at(line, cycle_nearest(lsu->tags_free));
+        if (missing) {
+            const Cycle arrives =
+                miss(lsu, &lsu->misses, line_of(lines, use), missing, widen_sectors(use->sectors, lines->prefetch_bytes));
+            there = MAX(there, arrives);
+            l1_fill(line, missing, there);
+        }
+        done = MAX(done, there);
+        lsu->tags_free += 1;
+    }
+    return done;
+}
+
+HOT_PATH static Cycle write_lines(Lsu *lsu, const Lines *lines, LsuKind kind, bool is_local, uint8_t repeats)
+{
+    Cycle done = 0;
+    FOR_EACH_LINE (use, lines)
+        l2_warm_host_everywhere(lsu->port.crossbar->l2, line_of(lines, use));
+    FOR_EACH_LINE (use, lines) {
+        const LineRequest request = { line_of(lines, use), use->sectors, use->sectors,
+                                      .partial = kind == LSU_ATOMIC ? 0 : use->partial, .repeats = repeats };
+        if (kind == LSU_STORE && is_local)
+            l1_fill(l1_claim(&lsu->l1, request.line), request.sectors, cycle_nearest(lsu->tags_free));
+        const double now = can_miss_at(lsu, &lsu->misses);
+        const Cycle taken = note_trip(lsu, &lsu->misses, (kind == LSU_STORE ? port_write : port_atomic)(&lsu->port, request, now));
+        done = MAX(done, taken);
+    }
+    return done;
+}
+
+static Cycle serve_lines(Lsu *lsu, const LsuJob *job, const Footprint *footprint, uint32_t written)
+{
+    const Lines lines = { footprint->lines, footprint->lines + footprint->line_count, job->access->base / LINE_BYTES,
+                          job->prefetch_bytes };
+    /* ptxas turns an atomic that all lanes make on one address into a single one. */
+    if (job->kind == LSU_STORE || job->kind == LSU_ATOMIC)
+        return write_lines(lsu, &lines, job->kind, job->is_local, footprint->distinct == 1 ? 1 : footprint->repeats);
+    if (!job->bypasses_l1)
+        return load_through_l1(lsu, &lines);
+    const uint32_t passes = MAX(MAX(footprint->line_count, footprint->wavefronts), 1);
+    return written >= 2 * passes ? copy_in_pieces(lsu, &lines, written / passes)
+                                 : load_past_l1(lsu, job->kind == LSU_COPY ? &lsu->copies : &lsu->misses, &lines);
+}
+
+LsuTimes lsu_global(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now)
 {
     const uint32_t written =
         job->kind == LSU_COPY ? coalesce(lsu->coalescer, job->shared_side, false)->wavefronts : 0;
     const Footprint *footprint = coalesce(lsu->coalescer, job->access, job->kind == LSU_LOAD);
     const double start = feed(lsu, feeder, job->kind, register_bytes(job, footprint), now);
-    const uint64_t first_line = job->access->base / LINE_BYTES;
-    /* ptxas turns an atomic that all lanes make on one address into a single one. */
-    const uint8_t repeats = footprint->distinct == 1 ? 1 : footprint->repeats;
-    const uint32_t pieces =
-        job->bypasses_l1 ? written / MAX(MAX(footprint->line_count, footprint->wavefronts), 1) : 0;
-    Cycle done = 0;
     /* It reaches the tags through the same pipe as the shared-memory accesses ahead of it. */
     lsu->tags_free = MAX(lsu->tags_free, MAX(start, lsu->shared.free_at));
-    warm_host_for(lsu, job, footprint);
-    for (const LineUse *use = footprint->lines; use < footprint->lines + footprint->line_count; use++) {
-        const LineRequest request = { first_line + (uint64_t)use->line, use->sectors, use->sectors,
-                                      .partial = job->kind == LSU_ATOMIC ? 0 : use->partial,
-                                      .repeats = repeats };
-        const Cycle served =
-            pieces > 1 ? copy_in_pieces(lsu, job, request, pieces) : serve_line(lsu, job, request);
-        done = MAX(done, served);
-        lsu->tags_free += 1;
-    }
+    Cycle done = serve_lines(lsu, job, footprint, written);
     double through = lsu->tags_free;
     if (job->kind == LSU_COPY && job->bypasses_l1) {
         shared_port_occupy(&lsu->shared, cycle_as_real(now), MAX(footprint->line_count, written));

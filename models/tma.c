@@ -1,7 +1,7 @@
 #include "models/tma.h"
 
 /* The engine reads shared memory half a line at a time. */
-enum { STORE_WAVEFRONTS = 2, LINES_WARMED_AHEAD = 6 };
+enum { STORE_WAVEFRONTS = 2, LINES_WARMED_AHEAD = 8 };
 
 Tma tma_for(const Gpu *gpu, SmPort *port, SharedPort *shared)
 {
@@ -76,7 +76,7 @@ HOT_PATH static uint32_t read_series(Tma *tma, const Series *series, double unti
     SmPort *port = tma->port;
     LineRequest request = series->first;
     uint32_t left = series->count;
-    for (uint32_t ahead = 1; ahead < MIN(left, LINES_WARMED_AHEAD); ahead++)
+    for (uint32_t ahead = 0; ahead < MIN(left, LINES_WARMED_AHEAD); ahead++)
         port_warm_host(port, request.line + ahead * stride);
     do {
         port_warm_host(port, request.line + LINES_WARMED_AHEAD * stride);
@@ -101,12 +101,12 @@ static void write_line(Tma *tma, BulkKind kind, LineRequest request, uint32_t by
     }
 }
 
-static uint32_t write_series(Tma *tma, BulkKind kind, const Series *series, double until)
+HOT_PATH static uint32_t write_series(Tma *tma, BulkKind kind, const Series *series, double until)
 {
     LineRequest request = series->first;
     uint32_t made = 0;
     do {
-        port_warm_host(tma->port, request.line + LINES_WARMED_AHEAD * series->stride);
+        l2_warm_host_everywhere(tma->port->crossbar->l2, request.line + LINES_WARMED_AHEAD * series->stride);
         write_line(tma, kind, request, series->bytes);
         request.line += series->stride;
     } while (++made < series->count && tma->now < until);
