@@ -17,8 +17,9 @@ enum { HOST_LINE_BYTES = 64 };
 /* Asks the host's cache for memory that will be wanted soon. */
 static inline void warm_host(const void *start, size_t bytes)
 {
-    for (size_t offset = 0; offset < bytes; offset += HOST_LINE_BYTES)
-        __builtin_prefetch((const char *)start + offset);
+    const uintptr_t end = (uintptr_t)start + bytes;
+    for (uintptr_t line = (uintptr_t)start / HOST_LINE_BYTES * HOST_LINE_BYTES; line < end; line += HOST_LINE_BYTES)
+        __builtin_prefetch((const void *)line);
 }
 
 /* The first of eight words that is `wanted` once shifted right, or 8. */

@@ -23,11 +23,11 @@ enum { INSTRUCTION_BYTES = 16, NAMED_BARRIERS = 16 };
 
 /* What can keep an operation from issuing as soon as the stall count before it says, apart from its pipe and
  * other warps. */
-typedef enum {
-    SEQUEL_PLAIN,
-    SEQUEL_WAITS, /* for a dependence counter, or for its stretch of code */
-    SEQUEL_APART, /* it is a branch's target, makes a request, or sets a counter */
-} Sequel;
+enum {
+    SNAG_READS = 1, /* of the register file, whose ports may then hold up the next */
+    SNAG_WAITS = 2, /* for a dependence counter, or for its stretch of code */
+    SNAG_APART = 4, /* it starts a run, makes a request, or is a special function */
+};
 
 typedef struct {
     uint64_t waits;      /* dependence counters that must have run out before it issues */
@@ -40,13 +40,14 @@ typedef struct {
     bool polls;          /* it is in a loop that does nothing but wait for a change */
     bool is_sole_poll;   /* and that loop is one block, in which this test is all that could change */
     bool loop_is_innermost;
-    uint8_t sequel; /* Sequel */
+    uint8_t snags; /* SNAG_ flags */
     uint16_t stall;        /* cycles before the warp may issue again, as ptxas sets them */
     uint16_t interval;     /* cycles for which it holds its pipe */
     uint16_t latency;      /* of a COUNTED result that needs no Request */
     uint16_t shared_bytes; /* operands that a wgmma reads */
+    uint16_t refusal; /* cycles of its interval in which the pipe takes no other work */
     uint32_t tensor_cycles;
-    float tensor_load; /* those cycles, weighted by the power that they draw */
+    double tensor_load; /* those cycles, weighted by the power that they draw */
     uint32_t fetch;    /* if it may be the first of its stretch of code to run: that stretch, from 1 */
     uint32_t flops;
     uint32_t line;  /* in the front end's text */

@@ -18,6 +18,9 @@ Stepper *stepper_new(Machine *machine, uint32_t slot);
 
 size_t stepper_size(const Program *program);
 
+/* Asks the host's cache for the values of the innermost loops. */
+void stepper_warm_host(const Stepper *stepper, const Program *program);
+
 const Operation *stepper_start(Stepper *stepper, BlockState *block, uint32_t warp);
 
 /* Fills in the request. Its `lanes` are 0 if there is nothing to do, or the machine has halted. */

@@ -54,7 +54,8 @@ void l2_warm_host(const L2 *l2, uint32_t partition, uint64_t line)
 
 void l2_warm_host_everywhere(const L2 *l2, uint64_t line)
 {
-    warm_host(set_of(l2, 0, line), MAX_PARTITIONS * sizeof(L2Set));
+    for (uint32_t partition = 0; partition < MAX_PARTITIONS; partition++)
+        __builtin_prefetch(set_of(l2, 0, line) + partition);
 }
 
 /* 24 bits, never all zero. With the set's index they tell lines apart as surely as makes any difference. */

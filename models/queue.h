@@ -39,3 +39,9 @@ static inline void deep_queue_push(Queue *queue, Cycle leaves_at)
     __builtin_prefetch(queue->oldest + QUEUE_WARMED_AHEAD);
     queue_push(queue, leaves_at);
 }
+
+/* For the pushes that come too soon for deep_queue_push to have asked. */
+static inline void queue_warm_host(const Queue *queue)
+{
+    warm_host(queue->oldest, QUEUE_WARMED_AHEAD * sizeof(Cycle));
+}

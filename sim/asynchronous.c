@@ -1,7 +1,7 @@
 /* What a warp starts and later waits for in groups: cp.async, bulk copies and wgmma. */
 #include "sim/sm.h"
 
-void perform_wgmma(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
+HOT_PATH void perform_wgmma(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
 {
     (void)request;
     SubCore *core = warp->core;
@@ -41,7 +41,7 @@ void await_bulk_stores(Warp *warp, uint64_t count, Stall cause)
 }
 
 /* Measured, a wait for a bulk store to complete ends hardly later than one for its source to be read. */
-void perform_wait(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
+HOT_PATH void perform_wait(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
 {
     (void)sm, (void)now;
     if (operation->action == ACTION_async_wait)

@@ -66,10 +66,10 @@ static void warp_launch(Resident *block, uint32_t index, Cycle block_start)
     sm->launch_free = start + gpu->launch.warp_interval;
     /* The rings of groups need no clearing, and are most of a warp. */
     memset(warp, 0, offsetof(Warp, bulk_sent));
-    groups_reset(&warp->copy_groups);
-    groups_reset(&warp->bulk_groups);
-    groups_reset(&warp->wgmma_groups);
-    groups_reset(&warp->wgmmas);
+    groups_reset(&warp->copy_groups, sm->chip->group_halvings);
+    groups_reset(&warp->bulk_groups, sm->chip->group_halvings);
+    groups_reset(&warp->wgmma_groups, sm->chip->group_halvings);
+    groups_reset(&warp->wgmmas, sm->chip->wgmma_halvings);
     warp->issued_at = start - 1;
     warp->slot = (uint8_t)block->slot;
     warp->index = (uint8_t)index;

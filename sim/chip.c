@@ -27,6 +27,7 @@ static void run_quantum(Chip *chip, Sm *sms, uint64_t number, bool *used_tensor_
         if (sm_next(sm) >= chip->until)
             continue;
         sm_warm_host(sm);
+        sm_warm_host_early(sm + 1 < sms + count ? sm + 1 : sms);
         sm_run(sm);
         tensor_load += sm->tensor_load;
         used_tensor_cores[sm->lsu.port.gpc - chip->crossbar->gpcs] |= sm->tensor_load > 0;
@@ -72,7 +73,7 @@ ChipTotals chip_run(Chip *chip, const SimOptions *options, Result *result)
 {
     const Gpu *gpu = chip->gpu;
     const Cycle start = chip->until = chip->crossbar->clock->cycle + 1, quantum = quantum_for(chip);
-    g_autofree Sm *sms = g_new(Sm, gpu->chip.sms);
+    Sm *sms = host_table_new(gpu->chip.sms * sizeof(Sm));
     g_autofree bool *used_tensor_cores = g_new0(bool, gpu->chip.gpcs);
     for (uint32_t id = 0; id < gpu->chip.sms; id++)
         sm_init(&sms[id], chip, id);
@@ -111,5 +112,6 @@ ChipTotals chip_run(Chip *chip, const SimOptions *options, Result *result)
     dispatcher_clear(&dispatcher);
     for (uint32_t id = 0; id < gpu->chip.sms; id++)
         sm_clear(&sms[id]);
+    host_table_free(sms);
     return totals;
 }

@@ -25,7 +25,7 @@ static Performer *const performers[ACTION_COUNT] = {
     [ACTION_store] = perform_access,
     [ACTION_atomic] = perform_access,
     [ACTION_prefetch] = perform_access,
-    [ACTION_async_copy] = perform_access,
+    [ACTION_async_copy] = perform_async_copy,
     [ACTION_async_commit] = perform_commit,
     [ACTION_async_wait] = perform_wait,
     [ACTION_async_arrive] = perform_async_arrive,
@@ -225,12 +225,17 @@ void block_pipe(SubCore *core, Pipe pipe, Cycle now, Cycle until)
     }
 }
 
-/* Returns the first cycle at which the scheduler can issue again. */
-static inline Cycle book_units(SubCore *core, const Operation *operation, uint32_t reads, Cycle now)
+static inline void book_pipe(SubCore *core, const Operation *operation, Cycle now)
 {
-    core->pipe_blocked[operation->pipe] += MAX(operation->interval, 1U) - 1;
-    core->pipe_taken_at[operation->pipe] = now;
-    core->scheduler.pipe_free[operation->pipe] = now + operation->interval;
+    const size_t pipe = operation->pipe;
+    core->pipe_blocked[pipe] += operation->refusal;
+    core->pipe_taken_at[pipe] = now;
+    core->scheduler.pipe_free[pipe] = now + operation->interval;
+}
+
+/* Returns the first cycle at which the scheduler can issue again. */
+static inline Cycle book_reads(SubCore *core, uint32_t reads, Cycle now)
+{
     return read_ports_book(&core->ports, now, reads, now < core->tensor_free);
 }
 
@@ -239,8 +244,8 @@ static inline void start_issue(Sm *sm, SubCore *core, Warp *warp, Cycle now, boo
     WarpScheduler *scheduler = &core->scheduler;
     const Operation *operation = warp->operation;
     record_issue(sm, core, warp, now, is_observed);
-    scheduler->free_at =
-        book_units(core, operation, scheduler->last == scheduler->pick ? operation->fresh_reads : operation->reads, now);
+    book_pipe(core, operation, now);
+    scheduler->free_at = book_reads(core, scheduler->last == scheduler->pick ? operation->fresh_reads : operation->reads, now);
     scheduler->last = scheduler->pick;
     core->issued_at = warp->issued_at = now;
     warp->stalled = operation->stall - 1;
@@ -258,39 +263,48 @@ static inline bool waits_are_over(const SubCore *core, const Warp *warp, const O
 
 /* Most operations issue just when the stall count before them says, and then there is nothing to choose and no
  * wait to explain. This issues such a streak after `done`, before `limit`, and returns the last of it. */
-static inline const Operation *issue_streak(Sm *sm, SubCore *core, Warp *warp, const Operation *done, Cycle limit)
+HOT_PATH static const Operation *issue_streak(Sm *sm, SubCore *core, Warp *warp, const Operation *done, Cycle limit)
 {
     WarpScheduler *scheduler = &core->scheduler;
-    const Cycle start = warp->issued_at;
-    Cycle now = start, due = now + done->stall, free_at = scheduler->free_at;
-    if (done[1].sequel == SEQUEL_APART || hold_end(warp->blocked) > due || !scheduler_is_greedy_for_last(scheduler))
-        return done;
     const Operation *next = done + 1;
     uint64_t *issues = warp_tally_issues_of(warp->tally, next);
     double tensor_load = sm->tensor_load;
-    for (Cycle clear_until = 0; due >= MAX(free_at, scheduler->pipe_free[next->pipe]); next++) {
-        if (next->sequel != SEQUEL_PLAIN && (next->sequel == SEQUEL_APART || !waits_are_over(core, warp, next, due)))
-            break;
+    Cycle now = warp->issued_at, due = now + done->stall, clear_until = 0;
+    for (; due >= scheduler->pipe_free[next->pipe]; due += next++->stall) {
         if (due > clear_until) {
-            clear_until = MIN(MAX(scheduler_unrivalled_until(scheduler), free_at), limit - 1);
-            if (due > clear_until)
+            clear_until = MIN(MAX(scheduler_unrivalled_until(scheduler), now + 1), limit - 1);
+            if (due > clear_until || due < scheduler->free_at)
                 break;
         }
+        if (next->snags) {
+            if (next->snags & SNAG_APART || (next->snags & SNAG_WAITS && !waits_are_over(core, warp, next, due)))
+                break;
+            const Cycle free_at = book_reads(core, next->fresh_reads, due);
+            if (G_UNLIKELY(free_at > due + 1)) {
+                scheduler->free_at = free_at;
+                clear_until = 0;
+            }
+        }
         now = due;
-        due += next->stall;
-        free_at = book_units(core, next, next->fresh_reads, now);
+        book_pipe(core, next, now);
         tensor_load += next->tensor_load;
         ++*issues++;
     }
     const Operation *last = next - 1;
     const uint64_t count = (uint64_t)(last - done);
-    warp_tally_add_streak(warp->tally, count, now - start);
-    scheduler->free_at = free_at;
+    warp_tally_add_streak(warp->tally, count, now - warp->issued_at);
+    scheduler->free_at = MAX(scheduler->free_at, now + 1);
     core->issued_at = warp->issued_at = now;
     warp->stalled = last->stall - 1;
     sm->tensor_load = tensor_load;
     sm->chip->working_issues += done->polls ? 0 : count;
     return last;
+}
+
+static inline bool may_start_streak(const SubCore *core, const Warp *warp, const Operation *done)
+{
+    return !(done[1].snags & SNAG_APART) && hold_end(warp->blocked) <= warp->issued_at + done->stall &&
+           scheduler_is_greedy_for_last(&core->scheduler);
 }
 
 static const Operation *after_run(const Sampler *sampler, Warp *warp, const Operation *last)
@@ -311,7 +325,7 @@ static Cycle undisturbed_until(const Chip *chip, const SubCore *core, Cycle now)
 /* Goes on from an operation that the warp has issued and need not wait for. */
 static inline void carry_on(Sm *sm, SubCore *core, Warp *warp, const Operation *done, Cycle limit, bool is_observed)
 {
-    const Operation *last = is_observed ? done : issue_streak(sm, core, warp, done, limit);
+    const Operation *last = !is_observed && may_start_streak(core, warp, done) ? issue_streak(sm, core, warp, done, limit) : done;
     move_on(warp, last, last->ends_run ? after_run(&sm->chip->sampler, warp, last) : last + 1, sm->chip->gpu);
     scheduler_choose_again(&core->scheduler);
 }

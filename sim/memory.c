@@ -47,12 +47,9 @@ static LsuJob job_for(const Operation *operation, const Request *request)
         return (LsuJob){ LSU_PREFETCH, &request->access, .bypasses_l1 = true, .prefetch_bytes = LINE_BYTES };
     const LsuKind kind = operation->action == ACTION_load     ? LSU_LOAD
                          : operation->action == ACTION_store  ? LSU_STORE
-                         : operation->action == ACTION_atomic ? LSU_ATOMIC
-                                                              : LSU_COPY;
+                         : LSU_ATOMIC;
     return (LsuJob){ kind,
-                     &request->access,
-                     &request->shared_side,
-                     request->is_matrix,
+                     &request->access, NULL, request->is_matrix,
                      request->space == SPACE_CLUSTER,
                      request->space == SPACE_LOCAL,
                      request->bypasses_l1,
@@ -63,7 +60,7 @@ static inline void pass_to_lsu(Sm *sm, Warp *warp, const Operation *operation, c
                              Cycle now)
 {
     
-    const LsuTimes times = (is_shared ? lsu_shared : lsu_global)(&sm->lsu, &warp->core->feeder, &job, now);
+    const LsuTimes times = is_shared ? lsu_shared(&sm->lsu, &warp->core->feeder, &job, now) : lsu_global(&sm->lsu, &warp->core->feeder, &job, now);
     note_queue(warp->core, is_shared, now);
     warp_set_counter(warp, operation, times.done, is_shared ? STALL_shared_load : STALL_global_load);
     if (is_shared)
@@ -86,7 +83,7 @@ static inline void pass_to_lsu(Sm *sm, Warp *warp, const Operation *operation, c
 HOT_PATH static void perform_any_access(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
 {
     const LsuJob job = job_for(operation, request);
-    const Space space = job.kind == LSU_PREFETCH || job.kind == LSU_COPY ? SPACE_GLOBAL : request->space;
+    const Space space = job.kind == LSU_PREFETCH ? SPACE_GLOBAL : request->space;
     if (space == SPACE_CONSTANT || space == SPACE_PARAMETER)
         perform_constant(sm, warp, operation, request, now);
     else
@@ -100,6 +97,13 @@ HOT_PATH void perform_access(Sm *sm, Warp *warp, const Operation *operation, con
         pass_to_lsu(sm, warp, operation, request, (LsuJob){ LSU_LOAD, &request->access, .is_matrix = request->is_matrix }, true, now);
     else
         perform_any_access(sm, warp, operation, request, now);
+}
+
+HOT_PATH void perform_async_copy(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
+{
+    const LsuJob job = { LSU_COPY, &request->access, &request->shared_side, .bypasses_l1 = request->bypasses_l1,
+                         .prefetch_bytes = request->prefetch_bytes };
+    pass_to_lsu(sm, warp, operation, request, job, false, now);
 }
 
 Cycle fence_done_at(const Sm *sm, const Warp *warp, FenceScope scope, Cycle now)

@@ -17,13 +17,12 @@ void sm_init(Sm *sm, Chip *chip, uint32_t id)
         .constants = first_touch_of(
             (CONSTANT_BANK_BYTES + program->kernel->constant_data->len) / gpu->fetch.constant_line_bytes + 1,
             gpu->fetch.constant_miss_latency),
-        .warps = g_new0(Warp, (size_t)chip->blocks_per_sm * chip->warps_per_block),
+        .warps = g_aligned_alloc0((size_t)chip->blocks_per_sm * chip->warps_per_block, sizeof(Warp), _Alignof(Warp)),
         .blocks = g_new0(Resident *, chip->blocks_per_sm),
     };
     sm->tma = tma_for(gpu, &sm->lsu.port, &sm->lsu.shared);
     for (SubCore *core = sm->cores; core < sm->cores + SUB_CORES; core++)
-        *core = (SubCore){ { .next = NEVER, .last = MAX_SM_WARPS, .policy = gpu->sm.policy },
-                           read_ports_for(gpu),
+        *core = (SubCore){ read_ports_for(gpu), .scheduler = { .next = NEVER, .last = MAX_SM_WARPS, .policy = gpu->sm.policy },
                            .code = &sm->code,
                            .feeder = lsu_feeder_for(gpu) };
 }
@@ -46,7 +45,7 @@ void sm_clear(Sm *sm)
     tensor_memory_clear(&sm->tensor_memory);
     first_touch_clear(&sm->code);
     first_touch_clear(&sm->constants);
-    g_free(sm->warps);
+    g_aligned_free(sm->warps);
     g_free(sm->blocks);
 }
 
@@ -58,14 +57,40 @@ Cycle sm_next(const Sm *sm)
     return next;
 }
 
+void sm_warm_host_early(const Sm *sm)
+{
+    enum { USUAL_WARPS = 16 };
+    warm_host(sm, offsetof(Sm, steppers[USUAL_WARPS]));
+    for (const SubCore *core = sm->cores; core < sm->cores + MAX_SCHEDULERS; core++) {
+        warm_host(core, offsetof(SubCore, scheduler.ready[USUAL_WARPS / MAX_SCHEDULERS]));
+        __builtin_prefetch(core->warps);
+    }
+}
+
+static void warm_warp(const Chip *chip, const Warp *warp, const Stepper *stepper)
+{
+    const Program *program = chip->program;
+    warm_host(warp, offsetof(Warp, counters) + program->counters * sizeof(Hold));
+    stepper_warm_host(stepper, program);
+    if (program->actions >> ACTION_async_copy & 1)
+        groups_warm_host(&warp->copy_groups, chip->group_halvings);
+    if (program->actions >> ACTION_wgmma & 1) {
+        groups_warm_host(&warp->wgmma_groups, chip->group_halvings);
+        groups_warm_host(&warp->wgmmas, chip->wgmma_halvings);
+    }
+}
+
 void sm_warm_host(const Sm *sm)
 {
-    enum { HOT_WARP_BYTES = 3 * HOST_LINE_BYTES, STEPPERS_BUDGET = 24 * KIB };
-    const uint32_t slots = sm->chip->blocks_per_sm * sm->chip->warps_per_block;
-    const size_t stepper_bytes = MIN(stepper_size(sm->chip->program), STEPPERS_BUDGET / slots);
-    warm_host(sm->cores, MAX_SCHEDULERS * sizeof(SubCore));
-    for (uint32_t slot = 0; slot < slots && sm->steppers[slot]; slot++) {
-        warm_host(&sm->warps[slot], HOT_WARP_BYTES);
-        warm_host(sm->steppers[slot], stepper_bytes);
+    const Chip *chip = sm->chip;
+    for (const SubCore *core = sm->cores; core < sm->cores + MAX_SCHEDULERS; core++) {
+        for (uint32_t place = 0; place < core->scheduler.count; place++)
+            if (core->scheduler.ready[place] < chip->until || core->scheduler.ready[place] >= NEVER)
+                warm_warp(chip, core->warps[place], sm->steppers[core->warps[place] - sm->warps]);
+        __builtin_prefetch(core->feeder.shared_queue.oldest);
+        __builtin_prefetch(core->feeder.global_queue.oldest);
     }
+    queue_warm_host(&sm->lsu.port.reads.credits);
+    queue_warm_host(tma_next(&sm->tma) < NEVER ? &sm->tma.in_flight : &sm->lsu.copies);
+    warm_host(sm->events.heap, sm->events.count * sizeof(Event));
 }

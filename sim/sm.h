@@ -45,12 +45,13 @@ typedef struct {
     bool sleeps;
 } MbarrierWait;
 
+/* Here and in the structs below, what most issues touch comes first and lies together: see sm_warm_host. */
 typedef struct {
-    const Operation *operation; /* the next to issue, or one that has issued and whose answer is awaited */
+    _Alignas(HOST_LINE_BYTES) const Operation *operation; /* the next to issue, or one that has issued and whose answer is awaited */
     Cycle issued_at;            /* the one before */
-    uint16_t stalled;
     Hold blocked;
     uint64_t throttle_mark;
+    uint16_t stalled;
     uint8_t cause; /* Stall: why it is not ready */
     uint8_t slot;  /* its block's */
     uint8_t index; /* within its block */
@@ -59,40 +60,38 @@ typedef struct {
     bool is_waiting; /* for `operation` to finish */
     Stepper *stepper;
     SubCore *core;
-    Resident *block;
     WarpTally *tally;
 
+    Resident *block;
     Cycle shared_through, stores_sent, stores_done;
     Cycle fenced_at; /* when its last fence is back from shared memory; only arrivals wait for that */
+    MbarrierWait wait;
+    bool has_loaded_in_bulk;
     Hold counters[DEPENDENCE_COUNTERS];
 
     uint32_t registers, wanted_registers;
     uint32_t cluster_phase; /* of the cluster barrier when it last arrived */
-    MbarrierWait wait;
     uint32_t wanted_columns, allocating_ranks;                /* of a tcgen05.alloc that waits */
     Cycle tensor_loaded, tensor_stored, tensor_work_finished; /* when all its tcgen05 of each kind complete */
-    bool has_loaded_in_bulk;
     SubCore *home; /* where its registers are, and it returns to from the scalar core */
     uint64_t bulk_finished, bulk_awaited; /* counts of its bulk stores; `bulk_groups.open` were issued */
     Cycle bulk_sent[REMEMBERED_STORES];
-    AsyncGroups copy_groups, bulk_groups, wgmma_groups;
+    _Alignas(HOST_LINE_BYTES) AsyncGroups copy_groups, bulk_groups, wgmma_groups;
     AsyncGroups wgmmas; /* each on its own, for the queue */
 } Warp;
 
 struct SubCore {
-    WarpScheduler scheduler;
-    ReadPorts ports;
+    _Alignas(HOST_LINE_BYTES) ReadPorts ports;
     uint32_t waiting_warps; /* that something outside may wake */
     Cycle issued_at;
+    Cycle tensor_free;
     FirstTouch *code;            /* the SM's */
-    
+    LsuFeeder feeder;
     uint64_t
         pipe_blocked[PIPE_COUNT]; /* cycles for which each has refused work, those booked ahead included */
     Cycle pipe_taken_at[PIPE_COUNT];
+    WarpScheduler scheduler;
     Warp *warps[MAX_SM_WARPS];
-    LsuFeeder feeder;
-
-    Cycle tensor_free;
 };
 
 typedef struct {
@@ -171,6 +170,7 @@ typedef struct {
     Crossbar *crossbar;
     Coalescer *coalescer;
     uint32_t warps_per_block, blocks_per_sm;
+    uint32_t group_halvings, wgmma_halvings; /* see AsyncGroups */
     uint32_t lookahead; /* least time in which one scheduler can wake another's warp */
     Cycle until;        /* the end of the quantum being run */
     uint64_t
@@ -212,30 +212,33 @@ static inline Origin origin_of(const Warp *warp, const Operation *operation, Cyc
 struct Sm {
     Chip *chip;
     uint32_t id;
+    uint32_t resident_blocks;
     double tensor_load;
     EventQueue events;
-    SubCore cores[SUB_CORES];
-    Lsu lsu;
-    Tma tma;
-    TensorMemory tensor_memory;
-    FirstTouch code, constants;
     Cycle barrier_free, test_free, launch_free;
     Warp *warps;        /* for each block slot, its warps */
     Resident **blocks;  /* by slot */
+    FirstTouch code, constants;
+    Lsu lsu;
+    Tma tma;
+    Stepper *steppers[MAX_SM_WARPS]; /* by warp slot */
+    SubCore cores[SUB_CORES];
+    TensorMemory tensor_memory;
     Cycle active_until; /* and below, for how long before that it had a block */
     uint64_t active_cycles, launched_blocks;
-    Stepper *steppers[MAX_SM_WARPS]; /* by warp slot */
-    uint32_t resident_blocks;
 };
 
 /* sm.c */
 void sm_init(Sm *sm, Chip *chip, uint32_t id);
 void sm_clear(Sm *sm);
 Cycle sm_next(const Sm *sm);
-void sm_run(Sm *sm);
-
-/* Tells the host's cache what sm_run will touch first. It changes nothing that is simulated. */
+/* An SM has left the host's cache by its next turn. These ask for what it will touch: first for the SM's own
+ * struct, and a turn later for what that points to. */
+void sm_warm_host_early(const Sm *sm);
 void sm_warm_host(const Sm *sm);
+
+/* issue.c */
+void sm_run(Sm *sm);
 void announce_issues(Chip *chip);
 
 /* Holds the warp after the operation that it is issuing. */
@@ -258,7 +261,7 @@ void warp_set_counter(Warp *warp, const Operation *operation, Cycle until, Stall
 typedef void Performer(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now);
 
 /* memory.c */
-Performer perform_constant, perform_shuffle, perform_access, perform_fence;
+Performer perform_constant, perform_shuffle, perform_access, perform_async_copy, perform_fence;
 Cycle fence_done_at(const Sm *sm, const Warp *warp, FenceScope scope, Cycle now);
 
 /* asynchronous.c */

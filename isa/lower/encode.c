@@ -7,12 +7,12 @@ static bool is_run(const Instr *instr)
     return instr->is_needed || instr->action >= FIRST_REQUESTING_ACTION || is_branch(instr);
 }
 
-static uint32_t innermost_working_loop(const Kernel *kernel, const Block *block)
+const Block *innermost_working_loop(const Kernel *kernel, const Block *block)
 {
     for (uint32_t i = block->index + 1; i--;)
         if (block_at(kernel, i)->loop_end > block->index && !block_at(kernel, i)->polls)
-            return i + 1;
-    return 0;
+            return block_at(kernel, i);
+    return NULL;
 }
 
 static bool repeats_one_test(const Block *block)
@@ -24,27 +24,6 @@ static bool repeats_one_test(const Block *block)
     return block->polls && block->loop_end == block->index + 1 && observations == 1;
 }
 
-static QuickWay quick_way_for(const Instr *instr)
-{
-    if (order_of(instr) != ORDER_PURE || instr->dst_count != 1 || !instr->dst->reg)
-        return QUICK_NONE;
-    if (is_integer_add(instr))
-        return QUICK_ADD;
-    if (opcode_of(instr) == OP_mov || opcode_of(instr) == OP_selp)
-        return opcode_of(instr) == OP_mov ? QUICK_MOVE : QUICK_SELECT;
-    return instr->src_count == 2 ? QUICK_OF_TWO : instr->src_count == 3 ? QUICK_OF_THREE : QUICK_NONE;
-}
-
-static Quick quick_facts(const Instr *instr, uint32_t to_branch)
-{
-    const uint16_t prefetch_bytes = has(instr, MOD_prefetch_256)   ? 256
-                                    : has(instr, MOD_prefetch_128) ? 128
-                                    : has(instr, MOD_prefetch_64)  ? 64
-                                                                   : 0;
-    return (Quick){ quick_way_for(instr), !guard_of(instr)->reg && guard_of(instr)->bits,
-                    is_coherent(instr) || has(instr, MOD_cg), (uint8_t)access_bytes(instr), prefetch_bytes, to_branch };
-}
-
 typedef struct {
     GArray *code;
     Operation *operations;
@@ -53,13 +32,14 @@ typedef struct {
 
 static void lay_out_block(Layout *layout, Kernel *kernel, const Block *block)
 {
-    const uint32_t first = layout->operation_count, first_instr = layout->code->len, loop = innermost_working_loop(kernel, block);
-    const bool is_innermost = loop && !holds_working_loop(kernel, block_at(kernel, loop - 1));
+    const uint32_t first = layout->operation_count;
+    const Block *loop = innermost_working_loop(kernel, block);
+    const bool is_innermost = loop && !holds_working_loop(kernel, loop);
     FOR_EACH_POINTER (const Instr, instr, block->instrs) {
         if (instr->action != ACTION_none) {
             Operation *operation = &layout->operations[layout->operation_count];
             operation->index = layout->code->len;
-            operation->loop = loop;
+            operation->loop = loop ? loop->index + 1 : 0;
             operation->loop_is_innermost = is_innermost;
             operation->polls = block->polls;
             operation->is_sole_poll = instr->action == ACTION_mbarrier_test && repeats_one_test(block);
@@ -76,19 +56,11 @@ static void lay_out_block(Layout *layout, Kernel *kernel, const Block *block)
     if (!branch_of(block))
         g_array_append_vals(layout->code, kernel_new_instr(kernel, form_of(OP_bra, TYPE_none), 0, 0, 0), 1);
     Instr *last = &g_array_index(layout->code, Instr, layout->code->len - 1);
-    for (Instr *instr = &g_array_index(layout->code, Instr, first_instr); instr <= last; instr++)
-        instr->quick = quick_facts(instr, (uint32_t)(last - instr));
+    
     last->polls = block->polls;
     last->first_target = layout->target_count;
     last->target_count = block->targets->len;
     layout->target_count += block->targets->len;
-}
-
-static Sequel sequel_of(const Operation *operation, bool starts_run)
-{
-    if (starts_run || operation->action >= FIRST_REQUESTING_ACTION || operation->counter || operation->pipe == PIPE_SPECIAL)
-        return SEQUEL_APART;
-    return operation->waits || operation->fetch ? SEQUEL_WAITS : SEQUEL_PLAIN;
 }
 
 void encode_program(Program *program, GArray *operations, const bool *needed, const Gpu *gpu)
@@ -112,8 +84,8 @@ void encode_program(Program *program, GArray *operations, const bool *needed, co
         lay_out_block(&layout, kernel, block_at(kernel, i));
     }
     operation_starts[blocks] = layout.operation_count;
-    for (uint32_t i = 0; i < program->operation_count; i++)
-        program->operations[i].sequel = sequel_of(&program->operations[i], i == 0 || program->operations[i - 1].ends_run);
+    
+    const uint32_t instr_count = layout.code->len;
     program->code = (Instr *)(void *)g_array_free(layout.code, false);
 
     g_autoptr(GPtrArray) targets = g_ptr_array_new();
@@ -127,4 +99,5 @@ void encode_program(Program *program, GArray *operations, const bool *needed, co
             (Target){ &program->code[code_starts[block->index]],
                       start < operation_starts[block->index + 1] ? &program->operations[start] : NULL };
     }
+    add_hints(program, instr_count);
 }

@@ -61,6 +61,33 @@ static void give_slots(Slots *slots, Instr *instr)
     }
 }
 
+static bool is_busy(const Kernel *kernel, const Block *block)
+{
+    const Block *loop = innermost_working_loop(kernel, block);
+    return loop && !holds_working_loop(kernel, loop);
+}
+
+/* Registers that outlive their block. Those of the innermost loops come last, next to the slots that blocks share,
+ * so that a warp's busy values lie together in the host's cache. */
+static void give_lasting_slots(Program *program, const Facts *facts, const bool *needed, Reg *by_register)
+{
+    g_autofree bool *busy = g_new0(bool, facts->count);
+    FOR_EACH_POINTER (const Block, block, program->kernel->blocks) {
+        if (!is_busy(program->kernel, block))
+            continue;
+        FOR_EACH_POINTER (const Instr, instr, block->instrs)
+            for (const Operand *operand = instr->dst; operand <= guard_of(instr); operand++)
+                busy[operand->reg] = true;
+    }
+    program->lasting_slots = UNKNOWN_SLOT + 1;
+    for (uint32_t takes_busy = 0; takes_busy < 2; takes_busy++) {
+        program->first_busy_slot = program->lasting_slots;
+        for (Reg reg = 1; reg < facts->count; reg++)
+            if (needed[reg] && facts->of[reg].bit && busy[reg] == takes_busy)
+                by_register[reg] = program->lasting_slots++;
+    }
+}
+
 /* A register that never leaves its block holds a slot only while it lives, which keeps a warp's values few.
  */
 void assign_slots(Program *program, const bool *needed)
@@ -70,9 +97,7 @@ void assign_slots(Program *program, const bool *needed)
     g_autofree Reg *by_register = g_new0(Reg, facts.count);
     g_autofree const Instr **last_mention = g_new0(const Instr *, facts.count);
     g_autoptr(GArray) spare = g_array_new(false, false, sizeof(Reg));
-    program->lasting_slots = UNKNOWN_SLOT + 1;
-    for (Reg reg = 1; reg < facts.count; reg++)
-        by_register[reg] = needed[reg] && facts.of[reg].bit ? program->lasting_slots++ : 0;
+    give_lasting_slots(program, &facts, needed, by_register);
     program->slots = program->lasting_slots;
     FOR_EACH_POINTER (const Block, block, kernel->blocks) {
         Slots slots = {
@@ -84,5 +109,7 @@ void assign_slots(Program *program, const bool *needed)
         FOR_EACH_POINTER (Instr, instr, block->instrs)
             give_slots(&slots, instr);
         program->slots = MAX(program->slots, slots.next);
+        if (is_busy(kernel, block))
+            program->busy_slots = MAX(program->busy_slots, slots.next - program->first_busy_slot);
     }
 }
