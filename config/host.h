@@ -14,12 +14,19 @@
 
 enum { HOST_LINE_BYTES = 64 };
 
-/* Asks the host's cache for memory that will be wanted soon. */
+/* Brings memory that will be wanted soon into the host's cache. It reads it, since a host that is given many
+ * prefetches at once drops most of them. */
+static inline void warm_host_line(const void *address)
+{
+    (void)*(const volatile char *)address;
+}
+
 static inline void warm_host(const void *start, size_t bytes)
 {
-    const uintptr_t end = (uintptr_t)start + bytes;
-    for (uintptr_t line = (uintptr_t)start / HOST_LINE_BYTES * HOST_LINE_BYTES; line < end; line += HOST_LINE_BYTES)
-        __builtin_prefetch((const void *)line);
+    for (size_t offset = 0; offset < bytes; offset += HOST_LINE_BYTES)
+        warm_host_line((const char *)start + offset);
+    if (bytes)
+        warm_host_line((const char *)start + bytes - 1);
 }
 
 /* The first of eight words that is `wanted` once shifted right, or 8. */
@@ -38,6 +45,7 @@ static inline uint32_t first_of_eight(const uint32_t words[8], int shift, uint32
 #endif
 }
 
-/* Zeroed memory for a large table that is read at random, in huge pages where the host has them. */
+/* Zeroed memory for a large table that is used at random: aligned to the host's lines, and in huge pages where it
+ * has them. */
 void *host_table_new(size_t bytes);
 void host_table_free(void *table);

@@ -1,5 +1,7 @@
 #include "models/warp_scheduler.h"
 
+enum { FEW_WARPS = 6 };
+
 /* Looks at the warps in the policy's order, from `first` on by `step`. None can beat one that is ready at
  * once. */
 static inline void search(WarpScheduler *scheduler, uint32_t first, uint32_t count, int32_t step)
@@ -27,18 +29,19 @@ static void take_turns(WarpScheduler *scheduler)
 
 static void note_rivals(WarpScheduler *scheduler)
 {
-    Cycle others = NEVER, for_tensor = NEVER;
-    for (uint32_t warp = 0; warp < scheduler->count; warp++) {
-        if (warp == scheduler->pick)
-            continue;
-        const Cycle ready = scheduler->ready[warp];
-        if (scheduler->pipe[warp] == PIPE_TENSOR)
-            for_tensor = MIN(for_tensor, ready);
+    const Pipe contested =
+        scheduler->pipe_free[PIPE_SHARED] > scheduler->pipe_free[PIPE_TENSOR] ? PIPE_SHARED : PIPE_TENSOR;
+    Cycle others = NEVER, contestants = NEVER;
+    for (size_t warp = 0; warp < scheduler->count; warp++) {
+        const Cycle ready = warp == scheduler->pick ? NEVER : scheduler->ready[warp];
+        if (scheduler->pipe[warp] == contested)
+            contestants = MIN(contestants, ready);
         else
             others = MIN(others, MAX(ready, scheduler->pipe_free[scheduler->pipe[warp]]));
     }
     scheduler->rivals_from = others;
-    scheduler->tensor_rivals_from = for_tensor;
+    scheduler->contestants_from = contestants;
+    scheduler->contested = contested;
 }
 
 HOT_PATH void scheduler_choose(WarpScheduler *scheduler)
@@ -57,7 +60,11 @@ HOT_PATH void scheduler_choose(WarpScheduler *scheduler)
     if (scheduler->next == scheduler->pipe_free[PIPE_SPECIAL] &&
         scheduler->pipe[scheduler->pick] == PIPE_SPECIAL)
         take_turns(scheduler);
-    note_rivals(scheduler);
+    /* Among many warps that keep the scheduler busy, one is sure to be a rival at once. */
+    if (count > FEW_WARPS && scheduler->next <= scheduler->free_at)
+        scheduler->rivals_from = 0;
+    else
+        note_rivals(scheduler);
 }
 
 void scheduler_remove(WarpScheduler *scheduler, uint32_t warp)

@@ -13,9 +13,10 @@ typedef struct {
     uint32_t count;
     SchedulingPolicy policy;
     Cycle free_at;
-    /* No warp but `pick` can issue sooner than these. Those that want the tensor pipe are kept apart, because
-     * each of its mmas puts them off again. */
-    Cycle rivals_from, tensor_rivals_from;
+    /* No warp but `pick` can issue sooner than these. Those that want the contested pipe are kept apart, because
+     * each use of it puts them off again. */
+    Cycle rivals_from, contestants_from;
+    Pipe contested;
     Cycle pipe_free[PIPE_COUNT];
     uint8_t pipe[MAX_SM_WARPS]; /* warps are kept oldest first */
     Cycle ready[MAX_SM_WARPS];
@@ -39,7 +40,7 @@ static inline bool scheduler_is_greedy_for_last(const WarpScheduler *scheduler)
 /* Until when that is sure to hold. */
 static inline Cycle scheduler_unrivalled_until(const WarpScheduler *scheduler)
 {
-    return MIN(scheduler->rivals_from, MAX(scheduler->tensor_rivals_from, scheduler->pipe_free[PIPE_TENSOR]));
+    return MIN(scheduler->rivals_from, MAX(scheduler->contestants_from, scheduler->pipe_free[scheduler->contested]));
 }
 
 /* scheduler_choose, for when only the warp that issued last has changed. It seldom looks at the others. */

@@ -27,7 +27,7 @@ static void run_quantum(Chip *chip, Sm *sms, uint64_t number, bool *used_tensor_
         if (sm_next(sm) >= chip->until)
             continue;
         sm_warm_host(sm);
-        sm_warm_host_early(sm + 1 < sms + count ? sm + 1 : sms);
+        sm_warm_host_early(chip, sm + 1 < sms + count ? sm + 1 : sms);
         sm_run(sm);
         tensor_load += sm->tensor_load;
         used_tensor_cores[sm->lsu.port.gpc - chip->crossbar->gpcs] |= sm->tensor_load > 0;
@@ -73,10 +73,12 @@ ChipTotals chip_run(Chip *chip, const SimOptions *options, Result *result)
 {
     const Gpu *gpu = chip->gpu;
     const Cycle start = chip->until = chip->crossbar->clock->cycle + 1, quantum = quantum_for(chip);
-    Sm *sms = host_table_new(gpu->chip.sms * sizeof(Sm));
+    const size_t warp_slots = (size_t)chip->blocks_per_sm * chip->warps_per_block;
+    Sm *sms = host_table_new(gpu->chip.sms * (sizeof(Sm) + warp_slots * sizeof(Warp)));
+    Warp *warps = (Warp *)&sms[gpu->chip.sms];
     g_autofree bool *used_tensor_cores = g_new0(bool, gpu->chip.gpcs);
     for (uint32_t id = 0; id < gpu->chip.sms; id++)
-        sm_init(&sms[id], chip, id);
+        sm_init(&sms[id], chip, id, &warps[id * warp_slots]);
     ANNOUNCE(chip, on_launch,
              &(LaunchNews){ chip->machine->launch, chip->program, chip->warps_per_block, chip->blocks_per_sm,
                             start });

@@ -1,7 +1,7 @@
 /* Setting an SM up and clearing it away, and what the chip asks of one between its turns. */
 #include "sim/sm.h"
 
-void sm_init(Sm *sm, Chip *chip, uint32_t id)
+void sm_init(Sm *sm, Chip *chip, uint32_t id, Warp *warps)
 {
     const Gpu *gpu = chip->gpu;
     const Program *program = chip->program;
@@ -17,7 +17,7 @@ void sm_init(Sm *sm, Chip *chip, uint32_t id)
         .constants = first_touch_of(
             (CONSTANT_BANK_BYTES + program->kernel->constant_data->len) / gpu->fetch.constant_line_bytes + 1,
             gpu->fetch.constant_miss_latency),
-        .warps = g_aligned_alloc0((size_t)chip->blocks_per_sm * chip->warps_per_block, sizeof(Warp), _Alignof(Warp)),
+        .warps = warps,
         .blocks = g_new0(Resident *, chip->blocks_per_sm),
     };
     sm->tma = tma_for(gpu, &sm->lsu.port, &sm->lsu.shared);
@@ -45,7 +45,7 @@ void sm_clear(Sm *sm)
     tensor_memory_clear(&sm->tensor_memory);
     first_touch_clear(&sm->code);
     first_touch_clear(&sm->constants);
-    g_aligned_free(sm->warps);
+    
     g_free(sm->blocks);
 }
 
@@ -57,13 +57,13 @@ Cycle sm_next(const Sm *sm)
     return next;
 }
 
-void sm_warm_host_early(const Sm *sm)
+void sm_warm_host_early(const Chip *chip, const Sm *sm)
 {
-    enum { USUAL_WARPS = 16 };
-    warm_host(sm, offsetof(Sm, steppers[USUAL_WARPS]));
+    const size_t warps = (size_t)chip->blocks_per_sm * chip->warps_per_block, on_core = divide_up(warps, MAX_SCHEDULERS);
+    warm_host(sm, offsetof(Sm, steppers) + warps * sizeof(Stepper *));
     for (const SubCore *core = sm->cores; core < sm->cores + MAX_SCHEDULERS; core++) {
-        warm_host(core, offsetof(SubCore, scheduler.ready[USUAL_WARPS / MAX_SCHEDULERS]));
-        __builtin_prefetch(core->warps);
+        warm_host(core, offsetof(SubCore, scheduler.ready) + on_core * sizeof(Cycle));
+        warm_host(core->warps, on_core * sizeof(Warp *));
     }
 }
 
@@ -87,8 +87,8 @@ void sm_warm_host(const Sm *sm)
         for (uint32_t place = 0; place < core->scheduler.count; place++)
             if (core->scheduler.ready[place] < chip->until || core->scheduler.ready[place] >= NEVER)
                 warm_warp(chip, core->warps[place], sm->steppers[core->warps[place] - sm->warps]);
-        __builtin_prefetch(core->feeder.shared_queue.oldest);
-        __builtin_prefetch(core->feeder.global_queue.oldest);
+        warm_host_line(core->feeder.shared_queue.oldest);
+        warm_host_line(core->feeder.global_queue.oldest);
     }
     queue_warm_host(&sm->lsu.port.reads.credits);
     queue_warm_host(tma_next(&sm->tma) < NEVER ? &sm->tma.in_flight : &sm->lsu.copies);

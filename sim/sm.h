@@ -229,12 +229,13 @@ struct Sm {
 };
 
 /* sm.c */
-void sm_init(Sm *sm, Chip *chip, uint32_t id);
+/* `warps` has zeroed room for all its warp slots. */
+void sm_init(Sm *sm, Chip *chip, uint32_t id, Warp *warps);
 void sm_clear(Sm *sm);
 Cycle sm_next(const Sm *sm);
 /* An SM has left the host's cache by its next turn. These ask for what it will touch: first for the SM's own
  * struct, and a turn later for what that points to. */
-void sm_warm_host_early(const Sm *sm);
+void sm_warm_host_early(const Chip *chip, const Sm *sm);
 void sm_warm_host(const Sm *sm);
 
 /* issue.c */

@@ -11,7 +11,7 @@ static const char *const space_names[] = {
     [SPACE_PARAMETER] = "the parameters",
 };
 
-static Place find_place(Stepper *stepper, Space space, uint64_t address, uint64_t bytes, uint64_t lane)
+Place find_place(Stepper *stepper, Space space, uint64_t address, uint64_t bytes, uint64_t lane)
 {
     Machine *machine = stepper->machine;
     Place place = { space == SPACE_GENERIC ? space_at(address) : space, NULL, (uint32_t)address,

@@ -15,7 +15,10 @@ typedef struct {
 void halt_outside(Stepper *stepper, const Instr *instr, Space space, uint64_t address, uint64_t bytes,
                   uint64_t lane);
 
-/* Halts, and gives a place with no region, unless the `bytes` there are within bounds. */
+/* The place has no region unless the `bytes` there are within bounds. */
+Place find_place(Stepper *stepper, Space space, uint64_t address, uint64_t bytes, uint64_t lane);
+
+/* The same, but it then halts too. */
 Place locate(Stepper *stepper, const Instr *instr, Space space, uint64_t address, uint64_t bytes,
              uint64_t lane);
 

@@ -61,12 +61,37 @@ static bool is_tracked(const Stepper *stepper, const Instr *instr, Space space)
            stepper->machine->program->read_spaces >> (space == SPACE_CLUSTER ? SPACE_SHARED : space) & 1;
 }
 
+/* Forgets what a store's lanes overwrite, a stretch of neighbours at a time. False, with nothing done, unless they
+ * all lie in one region. */
+static bool forget_at_once(Stepper *stepper, const Instr *instr, uint32_t lanes)
+{
+    const Value address = read_operand(stepper, instr->src);
+    const Shape *shape = &shapes_of(stepper)->shapes[address.shape];
+    const uint64_t bytes = instr->quick.access_bytes, span = (uint64_t)shape->most - (uint64_t)shape->least + bytes;
+    const Place lowest = find_place(stepper, instr->form.space, address.base + (uint64_t)shape->least, span, 0);
+    if (!lowest.region || lowest.space == SPACE_LOCAL || span < bytes)
+        return false;
+    int64_t from = 0, to = 0;
+    FOR_EACH_BIT (lane, lanes) {
+        const int64_t offset = shape->offsets[lane] - shape->least;
+        if (offset != to) {
+            region_forget(lowest.region, lowest.address + (uint64_t)from, (uint64_t)(to - from));
+            from = offset;
+        }
+        to = offset + (int64_t)bytes;
+    }
+    region_forget(lowest.region, lowest.address + (uint64_t)from, (uint64_t)(to - from));
+    return true;
+}
+
 RARE static void store_values(Stepper *stepper, const Instr *instr, uint32_t lanes)
 {
     const uint32_t width = element_bytes(instr), count = stored_count(instr);
     uint32_t known_somewhere = 0;
     for (uint32_t element = 0; element < count; element++)
         known_somewhere |= ~read_operand(stepper, &instr->src[1 + element]).unknown;
+    if (!known_somewhere && forget_at_once(stepper, instr, lanes))
+        return;
     FOR_EACH_BIT (lane, lanes) {
         const Place place =
             locate_operand(stepper, instr, instr->form.space, instr->src, instr->quick.access_bytes, lane);
