@@ -5,8 +5,8 @@
 
 enum { HUGE_PAGE_BYTES = 2 * MIB };
 
-/* calloc has fresh pages zeroed only when they are touched, which an aligned allocation does not. The block's own
- * address is kept just before the table. */
+/* calloc has fresh pages zeroed only when they are touched, which an aligned allocation does not. The block's
+ * own address is kept just before the table. */
 void *host_table_new(size_t bytes)
 {
     const size_t unit = bytes < HUGE_PAGE_BYTES / 2 ? HOST_LINE_BYTES : HUGE_PAGE_BYTES;

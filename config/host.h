@@ -45,7 +45,7 @@ static inline uint32_t first_of_eight(const uint32_t words[8], int shift, uint32
 #endif
 }
 
-/* Zeroed memory for a large table that is used at random: aligned to the host's lines, and in huge pages where it
- * has them. */
+/* Zeroed memory for a large table that is used at random: aligned to the host's lines, and in huge pages
+ * where it has them. */
 void *host_table_new(size_t bytes);
 void host_table_free(void *table);

@@ -93,7 +93,7 @@ typedef struct {
     uint32_t dst_count, src_count;
     uint32_t line;
     uint32_t guard_line; /* of the branch that the guard stands for */
-    Quick quick; /* only in a finished program */
+    Quick quick;         /* only in a finished program */
 
     Action action;
     uint32_t counter; /* and below, as in its Operation */

@@ -40,15 +40,15 @@ typedef struct {
     bool polls;          /* it is in a loop that does nothing but wait for a change */
     bool is_sole_poll;   /* and that loop is one block, in which this test is all that could change */
     bool loop_is_innermost;
-    uint8_t snags; /* SNAG_ flags */
+    uint8_t snags;         /* SNAG_ flags */
     uint16_t stall;        /* cycles before the warp may issue again, as ptxas sets them */
     uint16_t interval;     /* cycles for which it holds its pipe */
     uint16_t latency;      /* of a COUNTED result that needs no Request */
     uint16_t shared_bytes; /* operands that a wgmma reads */
-    uint16_t refusal; /* cycles of its interval in which the pipe takes no other work */
+    uint16_t refusal;      /* cycles of its interval in which the pipe takes no other work */
     uint32_t tensor_cycles;
     double tensor_load; /* those cycles, weighted by the power that they draw */
-    uint32_t fetch;    /* if it may be the first of its stretch of code to run: that stretch, from 1 */
+    uint32_t fetch;     /* if it may be the first of its stretch of code to run: that stretch, from 1 */
     uint32_t flops;
     uint32_t line;  /* in the front end's text */
     uint32_t loop;  /* the innermost loop that it is in, counted from 1; polling loops do not count */

@@ -23,10 +23,10 @@ typedef struct {
     uint32_t slots;
     uint32_t lasting_slots; /* the first slots hold values between blocks; blocks share the others */
     uint32_t first_busy_slot, busy_slots; /* those that its innermost loops use */
-    uint32_t read_spaces;   /* a bit for each Space whose contents can steer the kernel */
-    uint64_t actions; /* a bit for each Action that it has */
-    uint32_t counters; /* dependence counters that it uses */
-    uint32_t most_pending_groups; /* that any wait leaves */
+    uint32_t read_spaces;                 /* a bit for each Space whose contents can steer the kernel */
+    uint64_t actions;                     /* a bit for each Action that it has */
+    uint32_t counters;                    /* dependence counters that it uses */
+    uint32_t most_pending_groups;         /* that any wait leaves */
 
     Dim3 cluster;
     uint32_t registers; /* per thread at launch */

@@ -10,8 +10,6 @@
 
 #include "isa/exec/machine.h"
 
-
-
 /* `slot` numbers the GPU's warp slots, each of which has its own local memory. The machine owns the stepper.
  */
 Stepper *stepper_new(Machine *machine, uint32_t slot);

@@ -28,7 +28,8 @@ static bool is_full(const CalendarSlot *slot, int64_t number)
     return slot->mark == mark_of(number, FULL);
 }
 
-/* The first slot with room from `wanted` on. An entry that stands for another time round the ring is emptied. */
+/* The first slot with room from `wanted` on. An entry that stands for another time round the ring is emptied.
+ */
 static inline int64_t find_room(Calendar *calendar, int64_t wanted)
 {
     int64_t number = wanted;

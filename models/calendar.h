@@ -11,7 +11,8 @@ typedef double Ticks;
 enum { SLOT_TICKS = 32, CALENDAR_SLOTS = 1024 };
 
 typedef struct {
-    uint32_t mark; /* the low bits of the slot's number that this entry now stands for, and whether it is full */
+    uint32_t
+        mark; /* the low bits of the slot's number that this entry now stands for, and whether it is full */
     union {
         float used;    /* ticks */
         uint32_t skip; /* once it is full: how many on the next with room may be */
@@ -20,7 +21,8 @@ typedef struct {
 
 typedef struct {
     CalendarSlot slots[CALENDAR_SLOTS];
-    char stagger[HOST_LINE_BYTES]; /* or the present of every calendar would lie in one set of the host's cache */
+    char stagger[HOST_LINE_BYTES]; /* or the present of every calendar would lie in one set of the host's
+                                      cache */
 } Calendar;
 
 /* Books `duration` ticks at or after `earliest`, and returns when they start. */

@@ -19,7 +19,8 @@ static void age_mergers(Crossbar *crossbar, Ticks now)
 static ReadCost cost_of_read(const CrossbarSpec *spec, uint32_t sectors)
 {
     return (ReadCost){ MAX(sectors * (SECTOR_BYTES / spec->read_bytes_per_cycle), spec->request_interval),
-                       (float)sectors * (float)(SECTOR_BYTES * spec->gpc_lanes / spec->gpc_read_bytes_per_tick),
+                       (float)sectors *
+                           (float)(SECTOR_BYTES * spec->gpc_lanes / spec->gpc_read_bytes_per_tick),
                        (float)sectors * (float)(SECTOR_BYTES / spec->gpc_copy_bytes_per_tick) };
 }
 
@@ -59,13 +60,12 @@ Activity crossbar_take_activity(Crossbar *crossbar, Cycle now, double tensor_loa
 {
     const L2 *l2 = crossbar->l2;
     age_mergers(crossbar, clock_ticks_at(crossbar->clock, (double)now));
-    const uint64_t dram_bytes = l2->dram.read_bytes + l2->dram.written_bytes;
-    const Activity activity = { tensor_load, crossbar->activity.l2_bytes + l2->read_bytes - crossbar->l2_bytes_taken,
-                                crossbar->activity.copied_bytes, dram_bytes - crossbar->dram_bytes_taken };
-    crossbar->activity = (Activity){ 0 };
-    crossbar->l2_bytes_taken = l2->read_bytes;
-    crossbar->dram_bytes_taken = dram_bytes;
-    return activity;
+    const Activity before = crossbar->taken;
+    const Activity total = crossbar->taken =
+        (Activity){ 0, l2->read_bytes + crossbar->written_bytes, crossbar->copied_bytes,
+                    l2->dram.read_bytes + l2->dram.written_bytes };
+    return (Activity){ tensor_load, total.l2_bytes - before.l2_bytes,
+                       total.copied_bytes - before.copied_bytes, total.dram_bytes - before.dram_bytes };
 }
 
 uint32_t gpc_first_sm(const Gpu *gpu, uint32_t gpc)
@@ -155,8 +155,9 @@ static Ticks answer_read(SmPort *port, LineRequest request, Ticks asked, bool *m
     calendar_warm_host(lane, asked);
     const Ticks admitted = l2_admit_read(l2, port->gpc->partition, request, asked);
     const Ticks ready = l2_read(l2, port->gpc->partition, request, admitted) - l2->latency;
-    
-    const Ticks passed = calendar_book(lane, ready, crossbar->read_costs[sector_count(request.sectors)].gpc_ticks);
+
+    const Ticks passed =
+        calendar_book(lane, ready, crossbar->read_costs[sector_count(request.sectors)].gpc_ticks);
     return_credit(&port->reads, crossbar, passed - (ready - admitted));
     *misses = ready >= admitted + 1;
     return passed + l2->latency;
@@ -165,7 +166,7 @@ static Ticks answer_read(SmPort *port, LineRequest request, Ticks asked, bool *m
 /* When copies of a reply, for readers who share it, have had their turn within the GPC. */
 static Cycle copies_back_at(SmPort *port, uint32_t sectors, float duration, Ticks asked)
 {
-    port->crossbar->activity.copied_bytes += sectors * SECTOR_BYTES;
+    port->crossbar->copied_bytes += sectors * SECTOR_BYTES;
     return back_at(port->crossbar, calendar_book(&port->gpc->copies, asked, duration));
 }
 
@@ -179,8 +180,8 @@ static uint16_t merge_window(const SmPort *port, Ticks held_up, bool misses)
 {
     const Crossbar *crossbar = port->crossbar;
     const Ticks open = crossbar->merge_slack + (misses ? held_up : MIN(held_up, crossbar->merge_window));
-    const int64_t cycles =
-        (int64_t)(MIN(open, crossbar->mergers[port->gpc->partition].lifetime) * crossbar->clock->cycles_per_tick);
+    const int64_t cycles = (int64_t)(MIN(open, crossbar->mergers[port->gpc->partition].lifetime) *
+                                     crossbar->clock->cycles_per_tick);
     return (uint16_t)MIN(cycles, UINT16_MAX);
 }
 
@@ -194,7 +195,8 @@ static Trip steady_read(SmPort *port, LineRequest request, double now)
     const Ticks asked = clock_ticks_at(crossbar->clock, start);
     PendingRead *read = pending_read(port, request.line);
     const bool is_pending = read->line == (uint32_t)request.line;
-    const uint32_t wait = is_pending && can_join(read, request, asked_at) ? wait_if_joined(read, asked_at) : 0;
+    const uint32_t wait =
+        is_pending && can_join(read, request, asked_at) ? wait_if_joined(read, asked_at) : 0;
     if (wait) {
         read->vacancies--;
         const Cycle copied = copies_back_at(port, count, crossbar->read_costs[count].copy_ticks, asked);
@@ -212,7 +214,8 @@ static Trip steady_read(SmPort *port, LineRequest request, double now)
                            request.sectors,
                            (uint8_t)(readers - 1) };
     crossbar->mergers[port->gpc->partition].reads++;
-    const Cycle copied = G_UNLIKELY(request.other_readers) ? multicast_back_at(port, count * request.other_readers, asked) : 0;
+    const Cycle copied =
+        G_UNLIKELY(request.other_readers) ? multicast_back_at(port, count * request.other_readers, asked) : 0;
     return (Trip){ start, MAX(done, copied) };
 }
 
@@ -221,18 +224,19 @@ Trip port_read(SmPort *port, LineRequest request, double now)
     const Crossbar *crossbar = port->crossbar;
     Trip trip = steady_read(port, request, now);
     if (G_UNLIKELY(crossbar->jitter))
-        trip.done += jitter_delay(crossbar->jitter, (uint32_t)(port->gpc - crossbar->gpcs), cycle_below(trip.sent));
+        trip.done +=
+            jitter_delay(crossbar->jitter, (uint32_t)(port->gpc - crossbar->gpcs), cycle_below(trip.sent));
     return trip;
 }
 
 static Trip send(SmPort *port, LineRequest request, double now,
-                      Ticks (*serve)(L2 *, uint32_t, LineRequest, Ticks))
+                 Ticks (*serve)(L2 *, uint32_t, LineRequest, Ticks))
 {
     Crossbar *crossbar = port->crossbar;
     const L2 *l2 = crossbar->l2;
     const uint32_t flits = sector_count(request.sectors) + (request.partial != 0);
-    const double start =
-        take_lane(&port->writes, now, MAX(flits * crossbar->write_cycles_per_sector, crossbar->spec.request_interval));
+    const double start = take_lane(
+        &port->writes, now, MAX(flits * crossbar->write_cycles_per_sector, crossbar->spec.request_interval));
     const Ticks asked = clock_ticks_at(crossbar->clock, start);
     const Ticks passed = calendar_book(
         &port->gpc->outwards, asked, l2_write_cost(crossbar->l2, request) * crossbar->write_ticks_per_sector);
@@ -240,7 +244,7 @@ static Trip send(SmPort *port, LineRequest request, double now,
 
     const Cycle done = back_at(crossbar, served);
     return_credit(&port->writes, crossbar, served - l2->latency - l2->far_latency);
-    crossbar->activity.l2_bytes += sector_count(request.sectors) * SECTOR_BYTES;
+    crossbar->written_bytes += sector_count(request.sectors) * SECTOR_BYTES;
     crossbar->last_write_done = MAX(crossbar->last_write_done, done);
     return (Trip){ port->writes.free_at, done };
 }

@@ -47,8 +47,8 @@ typedef struct {
     Ticks merge_slack, merge_window;
     Merger mergers[MAX_PARTITIONS];
     Ticks aged_at;
-    Activity activity; /* since it was last taken, but for what L2 and DRAM count themselves: */
-    uint64_t l2_bytes_taken, dram_bytes_taken;
+    uint64_t written_bytes, copied_bytes; /* the copies are of replies, for readers who share them */
+    Activity taken;                       /* the totals when activity was last taken */
     Cycle last_write_done;
 } Crossbar;
 

@@ -2,6 +2,8 @@
 
 #include "models/access.h"
 
+#include <math.h>
+
 /* A controller keeps a page open for about as long as it holds requests back to gather them. */
 enum { PAGE_OPEN_TICKS = 512 };
 
@@ -26,6 +28,7 @@ Dram dram_for(const Gpu *gpu)
         .latency = spec->latency_ns * ticks_per_ns,
         .refresh = spec->refresh_ns * ticks_per_ns,
         .refresh_interval = spec->refresh_interval_ns * ticks_per_ns,
+        .allowance = INFINITY,
     };
 }
 
@@ -90,7 +93,10 @@ Ticks dram_would_read(Dram *dram, uint64_t line, Ticks now)
 
 Ticks dram_read(Dram *dram, uint64_t line, uint32_t sectors, Ticks now)
 {
+    if (dram->allowance <= 0)
+        return dram->others_have_fetched ? now : dram_would_read(dram, line, now);
     const uint32_t channel = channel_of(dram, line), count = sector_count(sectors);
+    dram->allowance -= count * SECTOR_BYTES;
     const float duration =
         (float)count * dram->read_ticks_per_sector + (opens_page(dram, line, now) ? dram->activate_ticks : 0);
     dram->read_bytes += count * SECTOR_BYTES;

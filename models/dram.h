@@ -19,6 +19,10 @@ typedef struct {
     float read_ticks_per_sector, write_ticks_per_sector;
     Ticks latency, refresh, refresh_interval;
     uint64_t read_bytes, written_bytes;
+    /* Where only a slice of the chip is simulated: the bytes that it may still read itself, and otherwise
+     * infinite. The rest of the chip is taken to be fetching any more, or to have done so. */
+    double allowance;
+    bool others_have_fetched;
 } Dram;
 
 Dram dram_for(const Gpu *gpu);

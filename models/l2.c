@@ -168,7 +168,8 @@ static Ticks fill_from_home(L2 *l2, uint32_t partition, uint64_t line, uint32_t 
     return note_fill(way, missing, cross_link(l2, partition, missing, there) + l2->far_latency);
 }
 
-HOT_PATH static Ticks fetch_or_fill(L2 *l2, uint32_t partition, uint64_t line, uint32_t sectors, uint32_t on_miss, Ticks now)
+HOT_PATH static Ticks fetch_or_fill(L2 *l2, uint32_t partition, uint64_t line, uint32_t sectors,
+                                    uint32_t on_miss, Ticks now)
 {
     l2_warm_host_everywhere(l2, line);
     dram_warm_host(&l2->dram, line, now);

@@ -80,8 +80,10 @@ LsuTimes lsu_shared(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now)
     }
     queue_push(&feeder->shared_queue, cycle_nearest(through));
     const uint32_t travel = !job->is_remote ? 0 : gpu->cluster.latency * (job->kind == LSU_STORE ? 1 : 2);
-    const uint32_t writing = job->kind == LSU_LOAD ? lsu_writing_cycles(gpu, register_bytes(job, footprint)) : 0;
-    return (LsuTimes){ cycle_nearest(through), cycle_nearest(through) - 1 + gpu->shared.latency + writing + travel };
+    const uint32_t writing =
+        job->kind == LSU_LOAD ? lsu_writing_cycles(gpu, register_bytes(job, footprint)) : 0;
+    return (LsuTimes){ cycle_nearest(through),
+                       cycle_nearest(through) - 1 + gpu->shared.latency + writing + travel };
 }
 
 LsuTimes lsu_shuffle(Lsu *lsu, LsuFeeder *feeder, Cycle now)
@@ -117,23 +119,24 @@ typedef struct {
     uint32_t prefetch_bytes;
 } Lines;
 
-#define FOR_EACH_LINE(use, lines) for (const LineUse *use = (lines)->first, *use##_end = (lines)->end; use < use##_end; use++)
+#define FOR_EACH_LINE(use, lines)                                                                            \
+    for (const LineUse *use = (lines)->first, *use##_end = (lines)->end; use < use##_end; use++)
 
 static uint64_t line_of(const Lines *lines, const LineUse *use)
 {
     return lines->origin + (uint64_t)use->line;
 }
 
-/* Each of these serves the lines, one a cycle, and returns when the last is done. They ask the host for all the
- * lines' tags first, so that it waits only once. */
+/* Each of these serves the lines, one a cycle, and returns when the last is done. They ask the host for all
+ * the lines' tags first, so that it waits only once. */
 HOT_PATH static Cycle load_past_l1(Lsu *lsu, Queue *in_flight, const Lines *lines)
 {
     Cycle done = 0;
     FOR_EACH_LINE (use, lines)
         port_warm_host(&lsu->port, line_of(lines, use));
     FOR_EACH_LINE (use, lines) {
-        const Cycle arrives =
-            miss(lsu, in_flight, line_of(lines, use), use->sectors, widen_sectors(use->sectors, lines->prefetch_bytes));
+        const Cycle arrives = miss(lsu, in_flight, line_of(lines, use), use->sectors,
+                                   widen_sectors(use->sectors, lines->prefetch_bytes));
         done = MAX(done, arrives);
         lsu->tags_free += 1;
     }
@@ -150,10 +153,11 @@ HOT_PATH static Cycle copy_in_pieces(Lsu *lsu, const Lines *lines, uint32_t piec
     FOR_EACH_LINE (use, lines) {
         const uint32_t first = lowest_bit(use->sectors), count = sector_count(use->sectors);
         for (uint32_t piece = 0; piece < pieces; piece++) {
-            const uint32_t from = first + piece * count / pieces, to = first + ((piece + 1) * count - 1) / pieces,
+            const uint32_t from = first + piece * count / pieces,
+                           to = first + ((piece + 1) * count - 1) / pieces,
                            sectors = sectors_spanning(from * SECTOR_BYTES, to * SECTOR_BYTES);
-            const Cycle arrives =
-                miss(lsu, &lsu->copies, line_of(lines, use), sectors, widen_sectors(sectors, lines->prefetch_bytes));
+            const Cycle arrives = miss(lsu, &lsu->copies, line_of(lines, use), sectors,
+                                       widen_sectors(sectors, lines->prefetch_bytes));
             done = MAX(done, arrives);
         }
         lsu->tags_free += 1;
@@ -174,8 +178,8 @@ HOT_PATH static Cycle load_through_l1(Lsu *lsu, const Lines *lines)
         const uint32_t missing = use->sectors & ~(uint32_t)line->sectors;
         Cycle there = l1_filled_at(line, cycle_nearest(lsu->tags_free));
         if (missing) {
-            const Cycle arrives =
-                miss(lsu, &lsu->misses, line_of(lines, use), missing, widen_sectors(use->sectors, lines->prefetch_bytes));
+            const Cycle arrives = miss(lsu, &lsu->misses, line_of(lines, use), missing,
+                                       widen_sectors(use->sectors, lines->prefetch_bytes));
             there = MAX(there, arrives);
             l1_fill(line, missing, there);
         }
@@ -196,7 +200,8 @@ HOT_PATH static Cycle write_lines(Lsu *lsu, const Lines *lines, LsuKind kind, bo
         if (kind == LSU_STORE && is_local)
             l1_fill(l1_claim(&lsu->l1, request.line), request.sectors, cycle_nearest(lsu->tags_free));
         const double now = can_miss_at(lsu, &lsu->misses);
-        const Cycle taken = note_trip(lsu, &lsu->misses, (kind == LSU_STORE ? port_write : port_atomic)(&lsu->port, request, now));
+        const Cycle taken = note_trip(
+            lsu, &lsu->misses, (kind == LSU_STORE ? port_write : port_atomic)(&lsu->port, request, now));
         done = MAX(done, taken);
     }
     return done;
@@ -204,16 +209,18 @@ HOT_PATH static Cycle write_lines(Lsu *lsu, const Lines *lines, LsuKind kind, bo
 
 static Cycle serve_lines(Lsu *lsu, const LsuJob *job, const Footprint *footprint, uint32_t written)
 {
-    const Lines lines = { footprint->lines, footprint->lines + footprint->line_count, job->access->base / LINE_BYTES,
-                          job->prefetch_bytes };
+    const Lines lines = { footprint->lines, footprint->lines + footprint->line_count,
+                          job->access->base / LINE_BYTES, job->prefetch_bytes };
     /* ptxas turns an atomic that all lanes make on one address into a single one. */
     if (job->kind == LSU_STORE || job->kind == LSU_ATOMIC)
-        return write_lines(lsu, &lines, job->kind, job->is_local, footprint->distinct == 1 ? 1 : footprint->repeats);
+        return write_lines(lsu, &lines, job->kind, job->is_local,
+                           footprint->distinct == 1 ? 1 : footprint->repeats);
     if (!job->bypasses_l1)
         return load_through_l1(lsu, &lines);
     const uint32_t passes = MAX(MAX(footprint->line_count, footprint->wavefronts), 1);
-    return written >= 2 * passes ? copy_in_pieces(lsu, &lines, written / passes)
-                                 : load_past_l1(lsu, job->kind == LSU_COPY ? &lsu->copies : &lsu->misses, &lines);
+    return written >= 2 * passes
+               ? copy_in_pieces(lsu, &lines, written / passes)
+               : load_past_l1(lsu, job->kind == LSU_COPY ? &lsu->copies : &lsu->misses, &lines);
 }
 
 LsuTimes lsu_global(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now)
@@ -236,5 +243,6 @@ LsuTimes lsu_global(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now)
 
     queue_push(&feeder->global_queue, cycle_nearest(through));
     done = MAX(done, cycle_nearest(through) - 1) + lsu->gpu->l1.latency;
-    return (LsuTimes){ cycle_nearest(through), done + (job->kind == LSU_COPY ? lsu->gpu->l1.async_latency : 0) };
+    return (LsuTimes){ cycle_nearest(through),
+                       done + (job->kind == LSU_COPY ? lsu->gpu->l1.async_latency : 0) };
 }

@@ -126,8 +126,10 @@ static uint32_t next_piece(const BulkCopy *copy, uint64_t address, uint32_t left
 
 static LineRequest request_for(const BulkCopy *copy, uint64_t address, uint32_t bytes)
 {
-    const uint32_t first = address % LINE_BYTES, end = first + bytes, sectors = sectors_spanning(first, end - 1);
-    const uint32_t other_readers = copy->receivers & (copy->receivers - 1) ? count_bits(copy->receivers) - 1 : 0;
+    const uint32_t first = address % LINE_BYTES, end = first + bytes,
+                   sectors = sectors_spanning(first, end - 1);
+    const uint32_t other_readers =
+        copy->receivers & (copy->receivers - 1) ? count_bits(copy->receivers) - 1 : 0;
     const uint32_t ragged_ends = (uint32_t)(first % SECTOR_BYTES != 0) + (end % SECTOR_BYTES != 0);
     return (LineRequest){ address / LINE_BYTES,
                           (uint8_t)sectors,
@@ -146,7 +148,8 @@ static Series next_series(const Tma *tma, const BulkCopy *copy)
     const uint32_t left = box->row_bytes - tma->row_done, bytes = next_piece(copy, address, left);
     const LineRequest first = request_for(copy, address, bytes);
     if (bytes == box->row_bytes && box->strides[0] % LINE_BYTES == 0)
-        return (Series){ first, bytes, box->counts[0] - tma->row % box->counts[0], box->strides[0] / LINE_BYTES };
+        return (Series){ first, bytes, box->counts[0] - tma->row % box->counts[0],
+                         box->strides[0] / LINE_BYTES };
     return bytes == LINE_BYTES ? (Series){ first, bytes, left / LINE_BYTES, 1 }
                                : (Series){ first, bytes, 1, box->strides[0] / LINE_BYTES };
 }

@@ -13,8 +13,8 @@ typedef struct {
     uint32_t count;
     SchedulingPolicy policy;
     Cycle free_at;
-    /* No warp but `pick` can issue sooner than these. Those that want the contested pipe are kept apart, because
-     * each use of it puts them off again. */
+    /* No warp but `pick` can issue sooner than these. Those that want the contested pipe are kept apart,
+     * because each use of it puts them off again. */
     Cycle rivals_from, contestants_from;
     Pipe contested;
     Cycle pipe_free[PIPE_COUNT];
@@ -40,7 +40,8 @@ static inline bool scheduler_is_greedy_for_last(const WarpScheduler *scheduler)
 /* Until when that is sure to hold. */
 static inline Cycle scheduler_unrivalled_until(const WarpScheduler *scheduler)
 {
-    return MIN(scheduler->rivals_from, MAX(scheduler->contestants_from, scheduler->pipe_free[scheduler->contested]));
+    return MIN(scheduler->rivals_from,
+               MAX(scheduler->contestants_from, scheduler->pipe_free[scheduler->contested]));
 }
 
 /* scheduler_choose, for when only the warp that issued last has changed. It seldom looks at the others. */

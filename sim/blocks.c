@@ -30,7 +30,6 @@ static void leave_core(const Warp *warp)
     for (uint32_t place = warp->place; place < core->scheduler.count; place++) {
         core->warps[place] = core->warps[place + 1];
         core->warps[place]->place = (uint8_t)place;
-        
     }
     scheduler_choose(&core->scheduler);
 }
@@ -95,7 +94,7 @@ static void block_launch(Resident *block, Cycle at)
     ANNOUNCE(sm->chip, on_block_start, &(BlockNews){ block->state, block->slot, at });
     for (uint32_t index = 0; index < block->live_warps; index++)
         warp_launch(block, index, at);
-    sm->launched_blocks++;
+    block->serial = ++sm->launched_blocks;
 }
 
 void cluster_launch(Chip *chip, Sm *sms, uint64_t index, const Vacancy *places, Cycle at)

@@ -86,7 +86,7 @@ ChipTotals chip_run(Chip *chip, const SimOptions *options, Result *result)
         options->choose_clusters
             ? options->choose_clusters(options->context, chip->machine->launch, chip->program)
             : NULL;
-    Dispatcher dispatcher = dispatcher_start(chip, sms, chosen, start);
+    Dispatcher dispatcher = dispatcher_start(chip, sms, chip->chosen ? chip->chosen : chosen, start);
     Watchdog watchdog = { 0, start, NEVER };
     Lookout lookout = { 0 };
     for (uint64_t number = 0; chip->finished_blocks < blocks_to_run(chip) && !chip->machine->halt.kind;

@@ -245,7 +245,8 @@ static inline void start_issue(Sm *sm, SubCore *core, Warp *warp, Cycle now, boo
     const Operation *operation = warp->operation;
     record_issue(sm, core, warp, now, is_observed);
     book_pipe(core, operation, now);
-    scheduler->free_at = book_reads(core, scheduler->last == scheduler->pick ? operation->fresh_reads : operation->reads, now);
+    scheduler->free_at =
+        book_reads(core, scheduler->last == scheduler->pick ? operation->fresh_reads : operation->reads, now);
     scheduler->last = scheduler->pick;
     core->issued_at = warp->issued_at = now;
     warp->stalled = operation->stall - 1;
@@ -253,7 +254,8 @@ static inline void start_issue(Sm *sm, SubCore *core, Warp *warp, Cycle now, boo
     sm->chip->working_issues += !operation->polls;
 }
 
-static inline bool waits_are_over(const SubCore *core, const Warp *warp, const Operation *operation, Cycle now)
+static inline bool waits_are_over(const SubCore *core, const Warp *warp, const Operation *operation,
+                                  Cycle now)
 {
     FOR_EACH_BIT (counter, operation->waits)
         if (hold_end(warp->counters[counter]) > now)
@@ -261,9 +263,10 @@ static inline bool waits_are_over(const SubCore *core, const Warp *warp, const O
     return !operation->fetch || first_touch_is_there(core->code, operation->fetch, now);
 }
 
-/* Most operations issue just when the stall count before them says, and then there is nothing to choose and no
- * wait to explain. This issues such a streak after `done`, before `limit`, and returns the last of it. */
-HOT_PATH static const Operation *issue_streak(Sm *sm, SubCore *core, Warp *warp, const Operation *done, Cycle limit)
+/* Most operations issue just when the stall count before them says, and then there is nothing to choose and
+ * no wait to explain. This issues such a streak after `done`, before `limit`, and returns the last of it. */
+HOT_PATH static const Operation *issue_streak(Sm *sm, SubCore *core, Warp *warp, const Operation *done,
+                                              Cycle limit)
 {
     WarpScheduler *scheduler = &core->scheduler;
     const Operation *next = done + 1;
@@ -277,7 +280,8 @@ HOT_PATH static const Operation *issue_streak(Sm *sm, SubCore *core, Warp *warp,
                 break;
         }
         if (next->snags) {
-            if (next->snags & SNAG_APART || (next->snags & SNAG_WAITS && !waits_are_over(core, warp, next, due)))
+            if (next->snags & SNAG_APART ||
+                (next->snags & SNAG_WAITS && !waits_are_over(core, warp, next, due)))
                 break;
             const Cycle free_at = book_reads(core, next->fresh_reads, due);
             if (G_UNLIKELY(free_at > due + 1)) {
@@ -323,9 +327,11 @@ static Cycle undisturbed_until(const Chip *chip, const SubCore *core, Cycle now)
 }
 
 /* Goes on from an operation that the warp has issued and need not wait for. */
-static inline void carry_on(Sm *sm, SubCore *core, Warp *warp, const Operation *done, Cycle limit, bool is_observed)
+static inline void carry_on(Sm *sm, SubCore *core, Warp *warp, const Operation *done, Cycle limit,
+                            bool is_observed)
 {
-    const Operation *last = !is_observed && may_start_streak(core, warp, done) ? issue_streak(sm, core, warp, done, limit) : done;
+    const Operation *last =
+        !is_observed && may_start_streak(core, warp, done) ? issue_streak(sm, core, warp, done, limit) : done;
     move_on(warp, last, last->ends_run ? after_run(&sm->chip->sampler, warp, last) : last + 1, sm->chip->gpu);
     scheduler_choose_again(&core->scheduler);
 }
@@ -348,7 +354,8 @@ static inline bool make_request(Sm *sm, SubCore *core, Warp *warp, Cycle now, bo
             ANNOUNCE(chip, on_request, (Origin[]){ origin_of(warp, operation, now) }, &chip->request);
         performers[operation->action](sm, warp, operation, &chip->request, now);
     }
-    if (G_LIKELY(!warp->is_waiting && warp->core == core && stepper_goes_straight_on(warp->stepper, operation)))
+    if (G_LIKELY(!warp->is_waiting && warp->core == core &&
+                 stepper_goes_straight_on(warp->stepper, operation)))
         return true;
     if (!warp->is_waiting)
         move_on(warp, operation, stepper_next(warp->stepper, operation), chip->gpu);

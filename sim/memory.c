@@ -45,22 +45,25 @@ static LsuJob job_for(const Operation *operation, const Request *request)
 {
     if (operation->action == ACTION_prefetch)
         return (LsuJob){ LSU_PREFETCH, &request->access, .bypasses_l1 = true, .prefetch_bytes = LINE_BYTES };
-    const LsuKind kind = operation->action == ACTION_load     ? LSU_LOAD
-                         : operation->action == ACTION_store  ? LSU_STORE
-                         : LSU_ATOMIC;
+    const LsuKind kind = operation->action == ACTION_load    ? LSU_LOAD
+                         : operation->action == ACTION_store ? LSU_STORE
+                                                             : LSU_ATOMIC;
     return (LsuJob){ kind,
-                     &request->access, NULL, request->is_matrix,
+                     &request->access,
+                     NULL,
+                     request->is_matrix,
                      request->space == SPACE_CLUSTER,
                      request->space == SPACE_LOCAL,
                      request->bypasses_l1,
                      request->prefetch_bytes };
 }
 
-static inline void pass_to_lsu(Sm *sm, Warp *warp, const Operation *operation, const Request *request, LsuJob job, bool is_shared,
-                             Cycle now)
+static inline void pass_to_lsu(Sm *sm, Warp *warp, const Operation *operation, const Request *request,
+                               LsuJob job, bool is_shared, Cycle now)
 {
-    
-    const LsuTimes times = is_shared ? lsu_shared(&sm->lsu, &warp->core->feeder, &job, now) : lsu_global(&sm->lsu, &warp->core->feeder, &job, now);
+
+    const LsuTimes times = is_shared ? lsu_shared(&sm->lsu, &warp->core->feeder, &job, now)
+                                     : lsu_global(&sm->lsu, &warp->core->feeder, &job, now);
     note_queue(warp->core, is_shared, now);
     warp_set_counter(warp, operation, times.done, is_shared ? STALL_shared_load : STALL_global_load);
     if (is_shared)
@@ -77,10 +80,12 @@ static inline void pass_to_lsu(Sm *sm, Warp *warp, const Operation *operation, c
         warp->stores_done = MAX(warp->stores_done, times.done);
     }
     for (uint32_t i = 0; job.kind != LSU_LOAD && i < request->mbarrier_count; i++)
-        post_mbarrier_change(warp->block, origin_of(warp, operation, now), &request->mbarriers[i], true, times.left);
+        post_mbarrier_change(warp->block, origin_of(warp, operation, now), &request->mbarriers[i], true,
+                             times.left);
 }
 
-HOT_PATH static void perform_any_access(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
+HOT_PATH static void perform_any_access(Sm *sm, Warp *warp, const Operation *operation,
+                                        const Request *request, Cycle now)
 {
     const LsuJob job = job_for(operation, request);
     const Space space = job.kind == LSU_PREFETCH ? SPACE_GLOBAL : request->space;
@@ -91,18 +96,21 @@ HOT_PATH static void perform_any_access(Sm *sm, Warp *warp, const Operation *ope
 }
 
 /* Loads from the block's own shared memory are most of all requests, and get a lean copy of the way. */
-HOT_PATH void perform_access(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
+HOT_PATH void perform_access(Sm *sm, Warp *warp, const Operation *operation, const Request *request,
+                             Cycle now)
 {
     if (operation->action == ACTION_load && request->space == SPACE_SHARED)
-        pass_to_lsu(sm, warp, operation, request, (LsuJob){ LSU_LOAD, &request->access, .is_matrix = request->is_matrix }, true, now);
+        pass_to_lsu(sm, warp, operation, request,
+                    (LsuJob){ LSU_LOAD, &request->access, .is_matrix = request->is_matrix }, true, now);
     else
         perform_any_access(sm, warp, operation, request, now);
 }
 
-HOT_PATH void perform_async_copy(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
+HOT_PATH void perform_async_copy(Sm *sm, Warp *warp, const Operation *operation, const Request *request,
+                                 Cycle now)
 {
-    const LsuJob job = { LSU_COPY, &request->access, &request->shared_side, .bypasses_l1 = request->bypasses_l1,
-                         .prefetch_bytes = request->prefetch_bytes };
+    const LsuJob job = { LSU_COPY, &request->access, &request->shared_side,
+                         .bypasses_l1 = request->bypasses_l1, .prefetch_bytes = request->prefetch_bytes };
     pass_to_lsu(sm, warp, operation, request, job, false, now);
 }
 

@@ -22,9 +22,9 @@ void sm_init(Sm *sm, Chip *chip, uint32_t id, Warp *warps)
     };
     sm->tma = tma_for(gpu, &sm->lsu.port, &sm->lsu.shared);
     for (SubCore *core = sm->cores; core < sm->cores + SUB_CORES; core++)
-        *core = (SubCore){ read_ports_for(gpu), .scheduler = { .next = NEVER, .last = MAX_SM_WARPS, .policy = gpu->sm.policy },
-                           .code = &sm->code,
-                           .feeder = lsu_feeder_for(gpu) };
+        *core = (SubCore){ read_ports_for(gpu),
+                           .scheduler = { .next = NEVER, .last = MAX_SM_WARPS, .policy = gpu->sm.policy },
+                           .code = &sm->code, .feeder = lsu_feeder_for(gpu) };
 }
 
 void sm_clear(Sm *sm)
@@ -45,7 +45,7 @@ void sm_clear(Sm *sm)
     tensor_memory_clear(&sm->tensor_memory);
     first_touch_clear(&sm->code);
     first_touch_clear(&sm->constants);
-    
+
     g_free(sm->blocks);
 }
 
@@ -59,7 +59,8 @@ Cycle sm_next(const Sm *sm)
 
 void sm_warm_host_early(const Chip *chip, const Sm *sm)
 {
-    const size_t warps = (size_t)chip->blocks_per_sm * chip->warps_per_block, on_core = divide_up(warps, MAX_SCHEDULERS);
+    const size_t warps = (size_t)chip->blocks_per_sm * chip->warps_per_block,
+                 on_core = divide_up(warps, MAX_SCHEDULERS);
     warm_host(sm, offsetof(Sm, steppers) + warps * sizeof(Stepper *));
     for (const SubCore *core = sm->cores; core < sm->cores + MAX_SCHEDULERS; core++) {
         warm_host(core, offsetof(SubCore, scheduler.ready) + on_core * sizeof(Cycle));

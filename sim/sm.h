@@ -47,8 +47,9 @@ typedef struct {
 
 /* Here and in the structs below, what most issues touch comes first and lies together: see sm_warm_host. */
 typedef struct {
-    _Alignas(HOST_LINE_BYTES) const Operation *operation; /* the next to issue, or one that has issued and whose answer is awaited */
-    Cycle issued_at;            /* the one before */
+    _Alignas(HOST_LINE_BYTES) const
+        Operation *operation; /* the next to issue, or one that has issued and whose answer is awaited */
+    Cycle issued_at;          /* the one before */
     Hold blocked;
     uint64_t throttle_mark;
     uint16_t stalled;
@@ -70,8 +71,8 @@ typedef struct {
     Hold counters[DEPENDENCE_COUNTERS];
 
     uint32_t registers, wanted_registers;
-    uint32_t cluster_phase; /* of the cluster barrier when it last arrived */
-    uint32_t wanted_columns, allocating_ranks;                /* of a tcgen05.alloc that waits */
+    uint32_t cluster_phase;                    /* of the cluster barrier when it last arrived */
+    uint32_t wanted_columns, allocating_ranks; /* of a tcgen05.alloc that waits */
     Cycle tensor_loaded, tensor_stored, tensor_work_finished; /* when all its tcgen05 of each kind complete */
     SubCore *home; /* where its registers are, and it returns to from the scalar core */
     uint64_t bulk_finished, bulk_awaited; /* counts of its bulk stores; `bulk_groups.open` were issued */
@@ -85,7 +86,7 @@ struct SubCore {
     uint32_t waiting_warps; /* that something outside may wake */
     Cycle issued_at;
     Cycle tensor_free;
-    FirstTouch *code;            /* the SM's */
+    FirstTouch *code; /* the SM's */
     LsuFeeder feeder;
     uint64_t
         pipe_blocked[PIPE_COUNT]; /* cycles for which each has refused work, those booked ahead included */
@@ -116,7 +117,8 @@ struct Resident {
     BlockState *state;
     Warp *warps;
     uint32_t slot, live_warps;
-    Cycle ends_at; /* it keeps its place until L2 has taken its stores */
+    uint64_t serial; /* among its SM's blocks, from 1 */
+    Cycle ends_at;   /* it keeps its place until L2 has taken its stores */
     RegisterPool pool;
     uint32_t register_waiters, cluster_waiters, column_waiters;
     BlockMbarrier *mbarriers; /* an open hash table */
@@ -171,10 +173,11 @@ typedef struct {
     Coalescer *coalescer;
     uint32_t warps_per_block, blocks_per_sm;
     uint32_t group_halvings, wgmma_halvings; /* see AsyncGroups */
-    uint32_t lookahead; /* least time in which one scheduler can wake another's warp */
-    Cycle until;        /* the end of the quantum being run */
+    uint32_t lookahead;                      /* least time in which one scheduler can wake another's warp */
+    Cycle until;                             /* the end of the quantum being run */
     uint64_t
-        working_issues; /* those outside polling loops, and whatever else shows that the kernel is alive */
+        working_issues;   /* those outside polling loops, and whatever else shows that the kernel is alive */
+    const GArray *chosen; /* numbers of the clusters to run, as uint64_t; null leaves that to the options */
     ClusterQueue unstarted;
     uint64_t finished_blocks; /* or cancelled */
     uint64_t tcgen05_cycles;  /* of every tensor core; and below, the work done in them. No Operation tells */
@@ -216,8 +219,8 @@ struct Sm {
     double tensor_load;
     EventQueue events;
     Cycle barrier_free, test_free, launch_free;
-    Warp *warps;        /* for each block slot, its warps */
-    Resident **blocks;  /* by slot */
+    Warp *warps;       /* for each block slot, its warps */
+    Resident **blocks; /* by slot */
     FirstTouch code, constants;
     Lsu lsu;
     Tma tma;

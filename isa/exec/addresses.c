@@ -54,7 +54,7 @@ static char *nearest_buffer(const Machine *machine, uint64_t address)
 }
 
 RARE void halt_outside(Stepper *stepper, const Instr *instr, Space space, uint64_t address, uint64_t bytes,
-                  uint64_t lane)
+                       uint64_t lane)
 {
     g_autofree char *hint = space == SPACE_GLOBAL ? nearest_buffer(stepper->machine, address) : g_strdup("");
     halt(stepper, HALT_OUT_OF_BOUNDS, instr->line,
@@ -147,8 +147,10 @@ Space describe_access(Stepper *stepper, const Instr *instr, Space space, Value a
 {
     const ShapeTable *shapes = shapes_of(stepper);
     const Shape *shape = &shapes->shapes[address.shape];
-    const uint64_t span = sound_span(shape, address.base, access->bytes), lowest = address.base + (uint64_t)shape->least;
-    if (span && space == SPACE_SHARED && (lowest & low_bits(RANK_SHIFT)) + span <= stepper->block->shared.size)
+    const uint64_t span = sound_span(shape, address.base, access->bytes),
+                   lowest = address.base + (uint64_t)shape->least;
+    if (span && space == SPACE_SHARED &&
+        (lowest & low_bits(RANK_SHIFT)) + span <= stepper->block->shared.size)
         address.base = (uint32_t)address.base;
     else if (!span || space != SPACE_GLOBAL || !machine_global_region(stepper->machine, lowest, span))
         return describe_any_access(stepper, instr, space, address, access);

@@ -70,8 +70,8 @@ void execute_special_register(Stepper *stepper, const Instr *instr, Request *req
 void execute_clock(Stepper *stepper, const Instr *instr, Request *request)
 {
     const Special special = (Special)(instr->src[0].bits / AXES);
-    const uint64_t time =
-        special >= SPECIAL_globaltimer ? (uint64_t)stepper->machine->now.nanoseconds : stepper->machine->now.cycle;
+    const uint64_t time = special >= SPECIAL_globaltimer ? (uint64_t)stepper->machine->now.nanoseconds
+                                                         : stepper->machine->now.cycle;
     const bool is_upper_half = special == SPECIAL_clock_hi || special == SPECIAL_globaltimer_hi;
     write_result(stepper, instr->dst, uniform(is_upper_half ? time >> 32 : time), request->lanes);
 }

@@ -24,7 +24,8 @@ uint64_t compute_pack(const Instr *instr, const uint64_t *in)
 static inline uint32_t compare_integers(Type type, uint64_t a, uint64_t b)
 {
     const uint32_t unused = (64 - MIN(type_bits(type), 64U)) & 63;
-    const uint64_t bias = (uint64_t)type_is_signed(type) << 63, x = a << unused ^ bias, y = b << unused ^ bias;
+    const uint64_t bias = (uint64_t)type_is_signed(type) << 63, x = a << unused ^ bias,
+                   y = b << unused ^ bias;
     return 1U << ((x >= y) + (x > y));
 }
 

@@ -237,7 +237,9 @@ bool evaluate_quickly(Stepper *stepper, const Instr *instr)
     Value *result = &stepper->values[in[-1].reg];
     switch (instr->quick.way) {
     case QUICK_MOVE: *result = read_operand(stepper, in); return true;
-    case QUICK_ADD: *result = sum_of(shapes_of(stepper), read_operand(stepper, in), read_operand(stepper, in + 1), 1); return true;
+    case QUICK_ADD:
+        *result = sum_of(shapes_of(stepper), read_operand(stepper, in), read_operand(stepper, in + 1), 1);
+        return true;
     case QUICK_SELECT: {
         const Value choice = read_operand(stepper, in + 2);
         if (is_one_number(choice))

@@ -73,7 +73,7 @@ Machine *machine_new(const Program *program, const Launch *launch, GlobalMemory 
         .memos = g_new0(Memo, REMEMBERED_RESULTS),
         .steppers = g_ptr_array_new_with_free_func((GDestroyNotify)stepper_free),
         .shape_limit = LEAST_SHAPE_LIMIT,
-.wants_details = program->details || program->listing,
+        .wants_details = program->details || program->listing,
         .branch_credits = g_new0(double, launch->branches->len + 1),
     };
     return machine;

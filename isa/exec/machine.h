@@ -60,8 +60,8 @@ typedef struct {
     uint32_t shape_limit;   /* at which unused shapes are swept away */
     double *branch_credits; /* for each of the launch's branch shares */
     uint64_t changes;       /* counts atomics that changed memory */
-    Instant now; /* of the request being made; its issuer sets it */
-    bool wants_details; /* of each request */
+    Instant now;            /* of the request being made; its issuer sets it */
+    bool wants_details;     /* of each request */
     Halt halt;
 } Machine;
 

@@ -61,14 +61,16 @@ static bool is_tracked(const Stepper *stepper, const Instr *instr, Space space)
            stepper->machine->program->read_spaces >> (space == SPACE_CLUSTER ? SPACE_SHARED : space) & 1;
 }
 
-/* Forgets what a store's lanes overwrite, a stretch of neighbours at a time. False, with nothing done, unless they
- * all lie in one region. */
+/* Forgets what a store's lanes overwrite, a stretch of neighbours at a time. False, with nothing done, unless
+ * they all lie in one region. */
 static bool forget_at_once(Stepper *stepper, const Instr *instr, uint32_t lanes)
 {
     const Value address = read_operand(stepper, instr->src);
     const Shape *shape = &shapes_of(stepper)->shapes[address.shape];
-    const uint64_t bytes = instr->quick.access_bytes, span = (uint64_t)shape->most - (uint64_t)shape->least + bytes;
-    const Place lowest = find_place(stepper, instr->form.space, address.base + (uint64_t)shape->least, span, 0);
+    const uint64_t bytes = instr->quick.access_bytes,
+                   span = (uint64_t)shape->most - (uint64_t)shape->least + bytes;
+    const Place lowest =
+        find_place(stepper, instr->form.space, address.base + (uint64_t)shape->least, span, 0);
     if (!lowest.region || lowest.space == SPACE_LOCAL || span < bytes)
         return false;
     int64_t from = 0, to = 0;
@@ -113,15 +115,16 @@ static void signal_arrival_of_bytes(Stepper *stepper, const Instr *instr, Reques
     if (opcode_of(instr) == OP_st_async || opcode_of(instr) == OP_red_async)
         FOR_EACH_BIT (lane, request->lanes)
             request_mbarrier(stepper, instr, &instr->src[instr->src_count - 1], lane,
-                             (MbarrierRequest){ .change.bytes = -(int32_t)instr->quick.access_bytes }, request);
+                             (MbarrierRequest){ .change.bytes = -(int32_t)instr->quick.access_bytes },
+                             request);
 }
 
 HOT_PATH void execute_store(Stepper *stepper, const Instr *instr, Request *request)
 {
     if (!require_known(stepper, instr, instr->src, request->lanes))
         return;
-    request_access(stepper, instr, instr->form.space, read_operand(stepper, instr->src), instr->quick.access_bytes,
-                   request);
+    request_access(stepper, instr, instr->form.space, read_operand(stepper, instr->src),
+                   instr->quick.access_bytes, request);
     if (is_tracked(stepper, instr, request->space))
         store_values(stepper, instr, request->lanes);
     signal_arrival_of_bytes(stepper, instr, request);
@@ -169,7 +172,8 @@ void execute_atomic(Stepper *stepper, const Instr *instr, Request *request)
     signal_arrival_of_bytes(stepper, instr, request);
 }
 
-RARE static void forget_rows(Stepper *stepper, const Instr *instr, Value address, uint32_t lanes, uint32_t bytes)
+RARE static void forget_rows(Stepper *stepper, const Instr *instr, Value address, uint32_t lanes,
+                             uint32_t bytes)
 {
     FOR_EACH_BIT (lane, lanes) {
         const Place place = locate(stepper, instr, instr->form.space,
@@ -249,7 +253,8 @@ static uint32_t lanes_reading(Stepper *stepper, const Instr *instr, uint32_t lan
     return lanes & reading;
 }
 
-RARE static void copy_lanes(Stepper *stepper, const Instr *instr, uint32_t lanes, uint32_t reading, uint32_t bytes)
+RARE static void copy_lanes(Stepper *stepper, const Instr *instr, uint32_t lanes, uint32_t reading,
+                            uint32_t bytes)
 {
     const bool has_size = instr->src_count >= 4U + has(instr, MOD_cache_hint) && instr->src[3].width != 1;
     FOR_EACH_BIT (lane, lanes) {

@@ -10,7 +10,7 @@ static void run_unheard(Stepper *stepper, const Instr *instr)
         return;
     if (instr->action == ACTION_mbarrier_test)
         write_result(stepper, instr->dst, uniform(1), guarded_lanes(stepper, instr));
-    else
+    else if (stepper->active != stepper->live || !evaluate_quickly(stepper, instr))
         run_quietly(stepper, instr);
 }
 
@@ -29,7 +29,7 @@ bool closes_loop(const Program *program, const Operation *operation)
     return !operation->polls && is_branch(instr) && loop_head(program, instr);
 }
 
-static void run_to_branch(Stepper *stepper)
+HOT_PATH static void run_to_branch(Stepper *stepper)
 {
     while (!is_branch(stepper->pc))
         run_unheard(stepper, stepper->pc++);

@@ -16,7 +16,8 @@ void stepper_warm_host(const Stepper *stepper, const Program *program)
 {
     enum { MOST_WARMED_SLOTS = 96 };
     warm_host(stepper, offsetof(Stepper, values[1]));
-    warm_host(&stepper->values[program->first_busy_slot], MIN(program->busy_slots, MOST_WARMED_SLOTS) * sizeof(Value));
+    warm_host(&stepper->values[program->first_busy_slot],
+              MIN(program->busy_slots, MOST_WARMED_SLOTS) * sizeof(Value));
 }
 
 Stepper *stepper_new(Machine *machine, uint32_t slot)

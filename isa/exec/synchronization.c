@@ -47,7 +47,7 @@ void execute_barrier(Stepper *stepper, const Instr *instr, Request *request)
 }
 
 RARE void request_mbarrier(Stepper *stepper, const Instr *instr, const Operand *operand, uint64_t lane,
-                      MbarrierRequest use, Request *request)
+                           MbarrierRequest use, Request *request)
 {
     const Place place = locate_operand(stepper, instr, instr->form.space, operand, sizeof(uint64_t), lane);
     if (place.region && place.space != SPACE_SHARED && place.space != SPACE_CLUSTER)

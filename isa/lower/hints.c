@@ -26,9 +26,12 @@ static void describe_instrs(Instr *code, uint32_t count)
     uint32_t to_branch = 0;
     for (Instr *instr = code + count; instr-- > code;) {
         to_branch = is_branch(instr) ? 0 : to_branch + 1;
-        instr->quick = (Quick){ quick_way_for(instr), !guard_of(instr)->reg && guard_of(instr)->bits,
-                                is_coherent(instr) || has(instr, MOD_cg), (uint8_t)access_bytes(instr),
-                                prefetch_bytes(instr), to_branch };
+        instr->quick = (Quick){ quick_way_for(instr),
+                                !guard_of(instr)->reg && guard_of(instr)->bits,
+                                is_coherent(instr) || has(instr, MOD_cg),
+                                (uint8_t)access_bytes(instr),
+                                prefetch_bytes(instr),
+                                to_branch };
     }
 }
 
@@ -40,7 +43,8 @@ static uint8_t snags_of(const Operation *operation, bool starts_run)
            (operation->fresh_reads ? SNAG_READS : 0);
 }
 
-/* The counters that are in use are numbered without gaps, so that a warp's lie together in the host's cache. */
+/* The counters that are in use are numbered without gaps, so that a warp's lie together in the host's cache.
+ */
 static void pack_counters(Program *program)
 {
     uint64_t used = low_bits(OPERANDS_COUNTER + 1);
@@ -75,6 +79,7 @@ void add_hints(Program *program, uint32_t instr_count)
         operation->snags = snags_of(operation, i == 0 || operation[-1].ends_run);
         operation->refusal = (uint16_t)(MAX(operation->interval, 1) - 1);
         program->actions |= UINT64_C(1) << operation->action;
-        program->most_pending_groups = MAX(program->most_pending_groups, groups_left_pending(program, operation));
+        program->most_pending_groups =
+            MAX(program->most_pending_groups, groups_left_pending(program, operation));
     }
 }

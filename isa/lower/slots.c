@@ -67,8 +67,8 @@ static bool is_busy(const Kernel *kernel, const Block *block)
     return loop && !holds_working_loop(kernel, loop);
 }
 
-/* Registers that outlive their block. Those of the innermost loops come last, next to the slots that blocks share,
- * so that a warp's busy values lie together in the host's cache. */
+/* Registers that outlive their block. Those of the innermost loops come last, next to the slots that blocks
+ * share, so that a warp's busy values lie together in the host's cache. */
 static void give_lasting_slots(Program *program, const Facts *facts, const bool *needed, Reg *by_register)
 {
     g_autofree bool *busy = g_new0(bool, facts->count);

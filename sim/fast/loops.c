@@ -4,9 +4,9 @@
 
 /* How far a resident warp has got. */
 typedef struct {
+    uint64_t block; /* its serial */
     uint64_t trips;
     uint32_t stretch;
-    uint32_t rests; /* cuts that it has waited through; its next issue will tell why */
     Stage stage;
 } Position;
 
@@ -20,66 +20,48 @@ struct LoopCutter {
     Chip *chip;
     const Cuts *cuts;
     Pace *pace;
-    Position *positions;           /* by SM, slot and warp */
-    Observer observer;             /* the chip's only one */
-    RoleTally *sample;             /* of cruising warps */
+    Position *positions; /* by SM, slot and warp */
+
+    RoleTally *sample;             /* cruising warps count here instead of in the chip's */
     uint64_t cuts_made, cut_steps; /* by the warps that set the pace */
     WarpCounts warps[MAX_BLOCK_WARPS];
 };
 
-static Position *position_of(const LoopCutter *cutter, uint32_t sm, uint32_t slot, uint32_t warp)
+static Position *position_of(const LoopCutter *cutter, const Warp *warp)
 {
     const Chip *chip = cutter->chip;
-    return &cutter->positions[((size_t)sm * chip->blocks_per_sm + slot) * chip->warps_per_block + warp];
-}
-
-static void count_issues(void *self, const Issue *issues, size_t count)
-{
-    LoopCutter *cutter = self;
-    for (const Issue *issue = issues; issue < issues + count; issue++) {
-        Position *position = position_of(cutter, issue->sm, issue->slot, issue->warp);
-        if (position->stage == STAGE_CRUISING)
-            role_tally_add(cutter->sample, issue, 1);
-        if (position->rests) {
-            cutter->warps[issue->warp].rests[issue->cause] += position->rests;
-            position->rests = 0;
-        }
-        if (issue->operation->action == ACTION_exit)
-            *position = (Position){ 0 };
-    }
+    const Resident *block = warp->block;
+    Position *position =
+        &cutter
+             ->positions[((size_t)block->sm->id * chip->blocks_per_sm + block->slot) * chip->warps_per_block +
+                         warp->index];
+    if (position->block != block->serial)
+        *position = (Position){ .block = block->serial };
+    return position;
 }
 
 LoopCutter *loop_cutter_new(Chip *chip, const Cuts *cuts, Pace *pace)
 {
     const size_t warps = (size_t)chip->gpu->chip.sms * chip->blocks_per_sm * chip->warps_per_block;
     LoopCutter *cutter = g_new(LoopCutter, 1);
-    *cutter = (LoopCutter){ chip,
-                            cuts,
-                            pace,
-                            g_new0(Position, warps),
-                            { cutter, .on_issues = count_issues },
+    *cutter = (LoopCutter){ chip, cuts, pace, g_new0(Position, warps),
                             .sample = role_tally_new(chip->program, chip->warps_per_block) };
-    chip->observers = &cutter->observer;
-    chip->observer_count = 1;
     return cutter;
 }
 
 void loop_cutter_free(LoopCutter *cutter)
 {
-    cutter->chip->observer_count = 0;
     role_tally_free(cutter->sample);
     g_free(cutter->positions);
     g_free(cutter);
 }
 
-static void note_resting_warps(const LoopCutter *cutter, const Resident *block)
+static void note_resting_warps(LoopCutter *cutter, const Resident *block)
 {
-    announce_issues(cutter->chip);
-    for (const Warp *warp = block->warps; warp < block->warps + cutter->chip->warps_per_block; warp++) {
-        Position *position = position_of(cutter, block->sm->id, warp->slot, warp->index);
-        position->rests += warp->operation && position->stage == STAGE_OUTSIDE &&
-                           cutter->cuts->warps[warp_in_cluster(warp)].rests;
-    }
+    for (const Warp *warp = block->warps; warp < block->warps + cutter->chip->warps_per_block; warp++)
+        cutter->warps[warp->index].rests[warp->cause] += warp->operation &&
+                                                         position_of(cutter, warp)->stage == STAGE_OUTSIDE &&
+                                                         cutter->cuts->warps[warp_in_cluster(warp)].rests;
 }
 
 static void make_cut(LoopCutter *cutter, const Warp *warp, const WarpCut *plan)
@@ -96,10 +78,10 @@ static void make_cut(LoopCutter *cutter, const Warp *warp, const WarpCut *plan)
     stepper_skip(warp->stepper, plan->latch, plan->cut);
 }
 
-void loop_cutter_note_branch(LoopCutter *cutter, const Warp *warp)
+void loop_cutter_note_branch(LoopCutter *cutter, Warp *warp)
 {
     const WarpCut *plan = &cutter->cuts->warps[warp_in_cluster(warp)];
-    Position *position = position_of(cutter, warp->block->sm->id, warp->slot, warp->index);
+    Position *position = position_of(cutter, warp);
     if (warp->operation != plan->latch || position->stretch == plan->firsts->len ||
         !stepper_leads(warp->stepper))
         return;
@@ -114,14 +96,19 @@ void loop_cutter_note_branch(LoopCutter *cutter, const Warp *warp)
     cutter->warps[warp->index].sampled_trips += position->stage == STAGE_CRUISING;
     if (plan->sets_pace)
         pace_note_trip(cutter->pace, warp, plan->steps, stage);
-    if (stage != position->stage)
-        announce_issues(cutter->chip);
+    warp->tally =
+        role_tally_warp(stage == STAGE_CRUISING ? cutter->sample : cutter->chip->tally, warp->index);
     position->stage = stage;
     position->stretch += stage == STAGE_OUTSIDE;
     if (done + 1 == kept) {
         position->trips += plan->cut;
         make_cut(cutter, warp, plan);
     }
+}
+
+void loop_cutter_finish(const LoopCutter *cutter)
+{
+    role_tally_merge(cutter->chip->tally, cutter->sample);
 }
 
 /* The issues are repeated as they were sampled, and the waits between them fill the rest of `cycles`. */

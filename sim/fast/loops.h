@@ -8,13 +8,15 @@
 
 typedef struct LoopCutter LoopCutter;
 
-/* Puts itself between the chip and its tally. */
 LoopCutter *loop_cutter_new(Chip *chip, const Cuts *cuts, Pace *pace);
 void loop_cutter_free(LoopCutter *cutter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LoopCutter, loop_cutter_free)
 
 /* See Sampler.on_branch. */
-void loop_cutter_note_branch(LoopCutter *cutter, const Warp *warp);
+void loop_cutter_note_branch(LoopCutter *cutter, Warp *warp);
+
+/* Completes the chip's tally of what was simulated, once the launch has ended. */
+void loop_cutter_finish(const LoopCutter *cutter);
 
 /* Adds the issues and stalls of what was cut, which kept blocks resident for `block_cycles` in all. */
 void loop_cutter_make_up(const LoopCutter *cutter, double block_cycles, RoleTally *tally);

@@ -2,11 +2,15 @@
 #pragma once
 
 #include "sim/fast/cuts.h"
+#include "sim/fast/slice.h"
 
 /* Each allows those before it too. */
-typedef enum { SHORTCUT_NONE, SHORTCUT_WAVES, SHORTCUT_LOOPS } Shortcut;
+typedef enum { SHORTCUT_NONE, SHORTCUT_WAVES, SHORTCUT_SLICE, SHORTCUT_LOOPS } Shortcut;
 
 typedef struct {
+    Slice *slice; /* null for the whole chip; the caller frees it. What follows is then within the slice */
+    double slice_growth; /* the launch's work over the slice's */
+
     bool drops_waves;
     double affordable; /* clusters */
     Cuts *cuts;        /* null if loops stay whole; the caller frees it */

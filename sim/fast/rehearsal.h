@@ -13,6 +13,9 @@ typedef struct {
 
 /* `model` is ready to run the launch, and is left as it was. */
 Rehearsal *rehearsal_new(const Chip *model);
+
+/* The same on any GPU. */
+Rehearsal *rehearsal_on(const Chip *model, const Gpu *stage);
 void rehearsal_free(Rehearsal *rehearsal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rehearsal, rehearsal_free)
 

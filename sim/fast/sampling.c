@@ -17,6 +17,8 @@ static const double clock_haste = 4;
 
 typedef struct {
     Chip *chip;
+    Slice *slice; /* null for the whole chip */
+    bool drops_waves;
     Waves waves;
     const Cuts *cuts; /* null if loops stay whole, as then are the next two */
     Pace *pace;
@@ -39,7 +41,10 @@ static void on_branch(void *self, Warp *warp)
 static void on_dispatch(void *self)
 {
     Sampling *sampling = self;
-    waves_watch(&sampling->waves, sampling->chip, cut_from_wave(sampling).of[FIGURE_CYCLES]);
+    if (sampling->slice)
+        slice_allow_reads(sampling->slice);
+    if (sampling->drops_waves)
+        waves_watch(&sampling->waves, sampling->chip, cut_from_wave(sampling).of[FIGURE_CYCLES]);
 }
 
 static void on_end(void *self, const Sm *sms)
@@ -75,6 +80,17 @@ static void scale_counts(uint64_t *counts, size_t count, double times)
         counts[i] = (uint64_t)llround((double)counts[i] * times);
 }
 
+/* All that blocks do themselves. */
+static void scale_work(Chip *chip, double times)
+{
+    for (uint32_t index = 0; index < chip->warps_per_block; index++) {
+        WarpTally *warp = role_tally_warp(chip->tally, index);
+        scale_counts(warp->cycles, STALL_COUNT, times);
+        scale_counts(warp->issues, chip->program->operation_count, times);
+    }
+    scale_products(chip, times);
+}
+
 static Figures make_up_loops(const Sampling *sampling, Figures traffic)
 {
     const Cuts *cuts = sampling->cuts;
@@ -89,12 +105,7 @@ static Figures make_up_waves(const Sampling *sampling, double wavefronts)
     Chip *chip = sampling->chip;
     const Waves *waves = &sampling->waves;
     const double times = growth(chip->unstarted.count + waves->dropped * waves->size, chip->unstarted.count);
-    for (uint32_t index = 0; index < chip->warps_per_block; index++) {
-        WarpTally *warp = role_tally_warp(chip->tally, index);
-        scale_counts(warp->cycles, STALL_COUNT, times);
-        scale_counts(warp->issues, chip->program->operation_count, times);
-    }
-    scale_products(chip, times);
+    scale_work(chip, times);
     const Figures wave = figures_plus(figures_plus(waves->period, cut_from_wave(sampling), 1),
                                       traffic_cut(sampling->cuts, waves->period), 1);
     Figures skipped = figures_times(wave, (double)waves->dropped);
@@ -138,16 +149,65 @@ static bool pace_is_sure(const Sampling *sampling, double step_alone)
     return pace >= quickest_pace && pace <= slowest_pace;
 }
 
-static void make_up(const Sampling *sampling, ChipTotals totals, Figures traffic, Sample *sample)
+/* The rest of the chip does the like in the same time. None of the slice's traffic is in the whole chip's
+ * counts. */
+static Figures make_up_chip(Chip *chip, double times, ChipTotals totals, Figures traffic, Figures skipped)
+{
+    const Figures simulated = { { [FIGURE_ACTIVE_CYCLES] = (double)totals.sm_active_cycles,
+                                  [FIGURE_WAVEFRONTS] = (double)totals.shared_wavefronts } };
+    scale_work(chip, times);
+    for (FigureKind kind = FIGURE_ACTIVE_CYCLES; kind < FIGURE_COUNT; kind++)
+        skipped.of[kind] =
+            (skipped.of[kind] + simulated.of[kind] + traffic.of[kind]) * times - simulated.of[kind];
+    return skipped;
+}
+
+static void make_up(const Sampling *sampling, const Plan *plan, ChipTotals totals, Figures traffic,
+                    Sample *sample)
 {
     const RoleTally *tally = sampling->chip->tally;
+    if (sampling->cuts)
+        loop_cutter_finish(sampling->cutter);
     const uint64_t simulated = role_tally_work(tally).instructions;
     if (sampling->cuts)
         sample->skipped = make_up_loops(sampling, traffic);
     const double wavefronts = (double)totals.shared_wavefronts + sample->skipped.of[FIGURE_WAVEFRONTS];
     if (sampling->waves.dropped)
         sample->skipped = figures_plus(sample->skipped, make_up_waves(sampling, wavefronts), 1);
+    if (sampling->slice)
+        sample->skipped = make_up_chip(sampling->chip, plan->slice_growth, totals, traffic, sample->skipped);
     sample->skipped_instructions = role_tally_work(tally).instructions - simulated;
+}
+
+static Shortcut boldest_taken(const Sampling *sampling)
+{
+    return sampling->cuts            ? SHORTCUT_LOOPS
+           : sampling->slice         ? SHORTCUT_SLICE
+           : sampling->waves.dropped ? SHORTCUT_WAVES
+                                     : SHORTCUT_NONE;
+}
+
+static ChipTotals run_plan(Chip *chip, const Plan *plan, const SimOptions *options, Result *result,
+                           Sample *sample)
+{
+    const Cuts *cuts = plan->cuts;
+    g_autoptr(Pace) pace = cuts ? pace_new(chip) : NULL;
+    g_autoptr(LoopCutter) cutter = cuts ? loop_cutter_new(chip, cuts, pace) : NULL;
+    Sampling sampling = { chip, plan->slice, plan->drops_waves, waves_affording(plan->affordable),
+                          cuts, pace,        .cutter = cutter };
+    const Figures before = figures_of_traffic(chip);
+    chip->sampler = (Sampler){ &sampling, .on_dispatch = on_dispatch };
+    const ChipTotals totals =
+        cuts ? run_with_cuts(&sampling, options, result) : chip_run(chip, options, result);
+    chip->sampler = (Sampler){ 0 };
+
+    const bool is_sound = !result->faults->len && !chip->machine->halt.kind &&
+                          (!cuts || pace_is_sure(&sampling, plan->step_alone));
+    *sample = (Sample){ .failed = is_sound ? SHORTCUT_NONE : boldest_taken(&sampling) };
+    if (is_sound)
+        make_up(&sampling, plan, totals, figures_plus(figures_of_traffic(chip), before, -1), sample);
+    waves_clear(&sampling.waves);
+    return totals;
 }
 
 ChipTotals chip_run_sampled(Chip *chip, const SimOptions *options, Shortcut allowed, Result *result,
@@ -155,22 +215,12 @@ ChipTotals chip_run_sampled(Chip *chip, const SimOptions *options, Shortcut allo
 {
     const Plan plan =
         plan_launch(chip, (double)(options->fast_effort ? options->fast_effort : USUAL_EFFORT), allowed);
-    g_autoptr(Cuts) cuts = plan.cuts;
-    g_autoptr(Pace) pace = cuts ? pace_new(chip) : NULL;
-    g_autoptr(LoopCutter) cutter = cuts ? loop_cutter_new(chip, cuts, pace) : NULL;
-    Sampling sampling = { chip, waves_affording(plan.affordable), cuts, pace, .cutter = cutter };
-    const Figures before = figures_of_traffic(chip);
-    chip->sampler = (Sampler){ &sampling, .on_dispatch = plan.drops_waves ? on_dispatch : NULL };
-    const ChipTotals totals =
-        cuts ? run_with_cuts(&sampling, options, result) : chip_run(chip, options, result);
-    chip->sampler = (Sampler){ 0 };
-
-    const Shortcut taken = cuts ? SHORTCUT_LOOPS : sampling.waves.dropped ? SHORTCUT_WAVES : SHORTCUT_NONE;
-    const bool is_sound = !result->faults->len && !chip->machine->halt.kind &&
-                          (!cuts || pace_is_sure(&sampling, plan.step_alone));
-    *sample = (Sample){ .failed = is_sound ? SHORTCUT_NONE : taken };
-    if (is_sound)
-        make_up(&sampling, totals, figures_plus(figures_of_traffic(chip), before, -1), sample);
-    waves_clear(&sampling.waves);
+    if (plan.slice)
+        slice_take_chip(plan.slice, chip);
+    const ChipTotals totals = run_plan(chip, &plan, options, result, sample);
+    if (plan.slice)
+        slice_return_chip(plan.slice, chip);
+    slice_free(plan.slice);
+    cuts_free(plan.cuts);
     return totals;
 }

@@ -106,6 +106,27 @@ static void add_labour(Labour *labour, const Operation *operation, const Request
     }
 }
 
+static void note_buffer(const Surveyor *surveyor, uint64_t address)
+{
+    Machine *machine = surveyor->chip->machine;
+    const Region *region = machine_global_region(machine, address, 1);
+    if (region && region->buffer && region - machine->global->buffers < 64)
+        surveyor->survey->buffers_read |= UINT64_C(1) << (region - machine->global->buffers);
+}
+
+static void note_what_is_read(const Surveyor *surveyor, const Operation *operation, const Request *request)
+{
+    const WarpAccess *access = &request->access;
+    if (operation->pipe == PIPE_GLOBAL &&
+        (operation->action == ACTION_load || operation->action == ACTION_async_copy) && access->lanes) {
+        surveyor->survey->reads_local_memory |= request->space == SPACE_LOCAL;
+        note_buffer(surveyor, access->base + (uint64_t)access->offsets[lowest_bit(access->lanes)]);
+    }
+    for (uint32_t i = 0; operation->action == ACTION_bulk_copy && i < request->copy_count; i++)
+        if (request->copies[i].kind == BULK_LOAD)
+            note_buffer(surveyor, request->copies[i].box.address);
+}
+
 /* Time decides how often a warp tests an mbarrier, and when its other lanes get a turn, so neither can make
  * trips unlike. */
 static void note_request(void *self, const Origin *origin, const Request *request)
@@ -115,6 +136,7 @@ static void note_request(void *self, const Origin *origin, const Request *reques
     Record *record = &watch->record;
     const Operation *operation = origin->operation;
     add_labour(&record->labour, operation, request, surveyor->chip->coalescer);
+    note_what_is_read(surveyor, operation, request);
     if (operation->action == ACTION_mbarrier_test || operation->polls ||
         (watch->stepper && !stepper_leads(watch->stepper)))
         return;
@@ -190,7 +212,9 @@ static bool watch_cluster(Surveyor *surveyor, const Chip *model, uint64_t cluste
     chip->observers = &observer;
     chip->observer_count = 1;
     chip->sampler = (Sampler){ surveyor, .on_branch = note_branch };
-    return rehearsal_run(rehearsal, cluster, 1);
+    const bool finished = rehearsal_run(rehearsal, cluster, 1);
+    surveyor->survey->bytes_asked = bytes_asked_for(chip->crossbar);
+    return finished;
 }
 
 Survey *survey_cluster(const Chip *chip, uint64_t cluster)
@@ -213,6 +237,16 @@ Survey *survey_cluster(const Chip *chip, uint64_t cluster)
         labour_add(&survey->labour, warps[i].record.labour, 1);
     }
     return finished ? g_steal_pointer(&survey) : NULL;
+}
+
+bool survey_has_several_tiles(const Survey *survey)
+{
+    for (uint32_t i = 0; i < survey->labour.warps; i++)
+        FOR_EACH_ITEM (const SurveyedLoop, loop, survey->loops[i])
+            FOR_EACH_ITEM (const Stretch, stretch, loop->stretches)
+                if (loop->stretches->len > 1 || stretch->labour.lines_written)
+                    return true;
+    return false;
 }
 
 void survey_free(Survey *survey)

@@ -30,6 +30,16 @@ void role_tally_add(RoleTally *tally, const Issue *issues, size_t count)
         warp_tally_add(&tally->warps[issue->warp], issue);
 }
 
+void role_tally_merge(RoleTally *tally, const RoleTally *other)
+{
+    for (uint32_t warp = 0; warp < tally->warp_count; warp++) {
+        for (uint32_t i = 0; i < tally->program->operation_count; i++)
+            tally->warps[warp].issues[i] += other->warps[warp].issues[i];
+        for (Stall stall = 0; stall < STALL_COUNT; stall++)
+            tally->warps[warp].cycles[stall] += other->warps[warp].cycles[stall];
+    }
+}
+
 WarpTally *role_tally_warp(RoleTally *tally, uint32_t warp)
 {
     return &tally->warps[warp];

@@ -12,6 +12,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RoleTally, role_tally_free)
 
 void role_tally_add(RoleTally *tally, const Issue *issues, size_t count);
 
+void role_tally_merge(RoleTally *tally, const RoleTally *other);
+
 typedef struct {
     const Operation *operations;
     uint64_t *issues; /* of each of those */
@@ -36,8 +38,8 @@ static inline void warp_tally_add(WarpTally *warp, const Issue *issue)
     }
 }
 
-/* For issues that waited out nothing but stall counts: the caller adds to the count of each operation, and then
- * says how many there were in how many cycles. */
+/* For issues that waited out nothing but stall counts: the caller adds to the count of each operation, and
+ * then says how many there were in how many cycles. */
 static inline uint64_t *warp_tally_issues_of(WarpTally *warp, const Operation *operation)
 {
     return &warp->issues[operation - warp->operations];

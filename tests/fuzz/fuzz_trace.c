@@ -16,7 +16,7 @@ static void step_last_warp(const LaunchFile *file, const Program *program, const
     const Operation *operation = stepper_start(stepper, blocks, launch_warps_per_block(launch) - 1);
     for (uint32_t step = 0; step < STEPS && operation->action != ACTION_exit; step++) {
         if (operation->action >= FIRST_REQUESTING_ACTION)
-            stepper_issue(stepper, operation,  request);
+            stepper_issue(stepper, operation, request);
         if (operation->action == ACTION_mbarrier_test)
             stepper_answer(stepper, operation, true);
         operation = stepper_next(stepper, operation);

@@ -1,0 +1,69 @@
+#include "sim/fast/census.h"
+
+#include "sim/fast/rehearsal.h"
+
+#include <math.h>
+
+enum { SPOT_CHECKS = 3, BISECTIONS = 4 };
+
+/* By how much clusters may differ in instructions and still be alike, as those on a matrix's edge are; and by
+ * how much before that is worth allowing for. */
+static const double alike = 0.1, same = 0.02;
+
+/* Not a number if it cannot finish alone. */
+static double work_of(const Chip *chip, Census *census, uint64_t cluster)
+{
+    g_autoptr(Rehearsal) rehearsal = rehearsal_new(chip);
+    if (!rehearsal_run(rehearsal, cluster, 1))
+        return NAN;
+    const double asked = (double)bytes_asked_for(rehearsal->chip.crossbar),
+                 work = (double)role_tally_work(rehearsal->chip.tally).instructions /
+                        (double)census->first->labour.instructions;
+    census->has_edges |= fabs(asked - work * (double)census->first->bytes_asked) > alike * asked;
+    return work;
+}
+
+/* The blocks of a persistent kernel take tiles in turn, so that the first ones may have a tile more. */
+static void find_step(const Chip *chip, Census *census)
+{
+    uint64_t last_long = 0, first_short = census->clusters - 1;
+    for (uint32_t step = 0; step < BISECTIONS && first_short - last_long > 1 && census->are_alike; step++) {
+        const uint64_t middle = (last_long + first_short) / 2;
+        const double work = work_of(chip, census, middle);
+        const bool is_long = work > (1 + census->short_share) / 2;
+        census->are_alike = fabs(work - (is_long ? 1 : census->short_share)) <= alike;
+        *(is_long ? &last_long : &first_short) = middle;
+    }
+    census->long_ones = (last_long + first_short + 1) / 2;
+}
+
+Census census_from(const Chip *chip, const Survey *first)
+{
+    const uint64_t clusters = clusters_in_launch(chip);
+    Census census = { first, clusters, .are_alike = true, .long_ones = clusters, .short_share = 1 };
+    const double last = work_of(chip, &census, clusters - 1);
+    if (has_one_wave(chip) && last < 1 - same) {
+        census.short_share = last;
+        find_step(chip, &census);
+        return census;
+    }
+    census.are_alike = fabs(last - 1) <= alike;
+    double sum = 1 + last;
+    for (uint64_t check = 1; check < SPOT_CHECKS; check++) {
+        const double work = work_of(chip, &census, mix_bits(check) % clusters);
+        census.are_alike &= fabs(work - 1) <= alike;
+        sum += work;
+    }
+    if (!census.are_alike)
+        census = (Census){ first, clusters, .short_share = sum / (1 + SPOT_CHECKS) };
+    return census;
+}
+
+double census_work(const Census *census, const GArray *clusters)
+{
+    uint64_t long_ones = clusters ? 0 : census->long_ones;
+    for (uint32_t i = 0; clusters && i < clusters->len; i++)
+        long_ones += g_array_index(clusters, uint64_t, i) < census->long_ones;
+    return (double)long_ones +
+           census->short_share * (double)((clusters ? clusters->len : census->clusters) - long_ones);
+}

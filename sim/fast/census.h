@@ -1,0 +1,20 @@
+/* What a launch's clusters come to in all, from surveys of a few. */
+#pragma once
+
+#include "sim/fast/survey.h"
+
+typedef struct {
+    const Survey *first;
+    uint64_t clusters;
+    bool are_alike; /* or, in a single wave, the later ones are alike and have less to do */
+    bool has_edges; /* some read much less than others that issue as much */
+    uint64_t
+        long_ones; /* how many are like the first; and below, what part of its work each of the others has */
+    double short_share;
+} Census;
+
+/* `chip` is ready to run the launch, and is left as it was. */
+Census census_from(const Chip *chip, const Survey *first);
+
+/* The work of these clusters, or of all if null, in units of the first one's. */
+double census_work(const Census *census, const GArray *clusters);

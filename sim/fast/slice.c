@@ -1,0 +1,120 @@
+#include "sim/fast/slice.h"
+
+#include <math.h>
+
+/* After the first wave, the SMs of a GPC come free, and so get neighbouring blocks, about this many at a
+ * time. */
+enum { NEIGHBOURS = 3 };
+
+static uint32_t part_of(uint32_t whole, double share)
+{
+    return (uint32_t)MAX(lround(whole * share), 1);
+}
+
+static Gpu gpu_of_slice(const Chip *chip, uint32_t sms)
+{
+    const Gpu *whole = chip->gpu;
+    const uint32_t gpcs = part_of(whole->chip.gpcs, (double)sms / whole->chip.sms);
+    Gpu gpu = *whole;
+    const double share = (double)sms / whole->chip.sms;
+    /* A GPC reads and writes through its own partition. */
+    const double partition_share = share * whole->l2.partitions / MIN(gpcs, whole->l2.partitions);
+    /* One wave takes as long as the fullest GPC does. Further waves go to whichever is free. */
+    const double port_share =
+        has_one_wave(chip) ? MIN((double)sms / gpc_first_sm(whole, 1), 1) : share * whole->chip.gpcs / gpcs;
+    gpu.chip.sms = sms;
+    gpu.chip.gpcs = gpcs;
+    gpu.launch.block_interval /= share;
+    gpu.crossbar.gpc_read_bytes_per_tick *= port_share;
+    gpu.crossbar.gpc_write_bytes_per_tick *= port_share;
+    gpu.crossbar.gpc_copy_bytes_per_tick *= port_share;
+    gpu.crossbar.merge_entries = part_of(whole->crossbar.merge_entries, partition_share);
+    gpu.l2.read_bytes_per_tick *= partition_share;
+    gpu.l2.write_bytes_per_tick *= partition_share;
+    gpu.l2.bytes = MAX(part_of(whole->l2.bytes, share), 64 * KIB);
+    gpu.dram.channels = part_of(whole->dram.channels, share);
+    gpu.dram.gigabytes_per_second *= share;
+    gpu.dram.write_gigabytes_per_second *= share;
+    return gpu;
+}
+
+/* Appends `count` of the `among` clusters from `first` on, in runs that each lie somewhere in a part of their
+ * own. */
+static void take_spread(GArray *taken, uint64_t first, uint64_t among, uint64_t count, uint64_t run)
+{
+    for (uint64_t done = 0; done < count; done += run) {
+        const uint64_t length = MIN(run, count - done), from = done * among / count,
+                       to = (done + length) * among / count;
+        const uint64_t start =
+            first + from + pick_quickly(taken->len / run + 1, (uint32_t)(to - from - length + 1));
+        for (uint64_t cluster = start; cluster < start + length; cluster++)
+            g_array_append_val(taken, cluster);
+    }
+}
+
+/* The launch is gone through a block for each SM at a time. In the first wave, blocks go to one GPC after
+ * another, and larger clusters go round the GPCs. */
+static GArray *choose_clusters(const Chip *chip, const Gpu *slice, bool are_alike)
+{
+    const uint64_t size = dim3_volume(chip->program->cluster), clusters = clusters_in_launch(chip),
+                   layer = clusters_side_by_side(chip, chip->gpu), own = clusters_side_by_side(chip, slice);
+    const uint32_t gpcs = slice->chip.gpcs;
+    GArray *taken = g_array_new(false, false, sizeof(uint64_t));
+    for (uint64_t first = 0; first < clusters; first += layer) {
+        const uint64_t among = MIN(layer, clusters - first), count = divide_up(among * own, layer);
+        if (!are_alike || first >= clusters_in_wave(chip, chip->gpu)) {
+            take_spread(taken, first, among, count, are_alike ? NEIGHBOURS * gpcs : 1);
+            continue;
+        }
+        for (uint64_t i = 0; i < count; i++) {
+            const uint64_t place = size == 1 ? i : i / gpcs * chip->gpu->chip.gpcs + i % gpcs;
+            g_array_append_vals(taken, &(uint64_t){ first + MIN(place, among - count + i) }, 1);
+        }
+    }
+    return taken;
+}
+
+Slice *slice_new(const Chip *chip, uint32_t sms, Sharing sharing, bool are_alike)
+{
+    Slice *slice = g_new(Slice, 1);
+    *slice =
+        (Slice){ gpu_of_slice(chip, sms), .sharing = sharing, .share = (double)sms / chip->gpu->chip.sms };
+    slice->clusters = choose_clusters(chip, &slice->gpu, are_alike);
+    return slice;
+}
+
+void slice_free(Slice *slice)
+{
+    if (slice)
+        g_array_unref(slice->clusters);
+    g_free(slice);
+}
+
+void slice_take_chip(Slice *slice, Chip *chip)
+{
+    Clock *clock = chip->crossbar->clock;
+    slice->whole_crossbar = chip->crossbar;
+    chip->gpu = clock->gpu = &slice->gpu;
+    chip->crossbar = slice->crossbar = crossbar_new(&slice->gpu, clock);
+    chip->chosen = slice->clusters;
+}
+
+void slice_return_chip(Slice *slice, Chip *chip)
+{
+    chip->crossbar = slice->whole_crossbar;
+    chip->gpu = chip->crossbar->clock->gpu = chip->machine->gpu;
+    chip->chosen = NULL;
+    g_clear_pointer(&slice->crossbar, crossbar_free);
+}
+
+void slice_allow_reads(Slice *slice)
+{
+    const Sharing *sharing = &slice->sharing;
+    Dram *dram = &slice->crossbar->l2->dram;
+    if (!isfinite(sharing->dram_share))
+        return;
+    const double due = sharing->dram_share * (double)bytes_asked_for(slice->crossbar),
+                 all = slice->share * sharing->input_bytes;
+    dram->allowance = MIN(due, all) - (double)dram->read_bytes;
+    dram->others_have_fetched = due >= all && sharing->inputs_stay;
+}

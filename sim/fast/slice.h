@@ -1,0 +1,28 @@
+/* A few of the chip's GPCs with their share of its blocks, L2 and DRAM. Their SMs drift and merge reads for
+ * as long as the launch lasts, as those of the whole chip would. */
+#pragma once
+
+#include "sim/fast/sharing.h"
+
+typedef struct {
+    Gpu gpu;
+    GArray *clusters; /* of uint64_t: the numbers of those that it runs, in order */
+    Sharing sharing;
+    double share;       /* of the chip's SMs */
+    Crossbar *crossbar; /* its own while it has the chip, and otherwise null */
+    Crossbar *whole_crossbar;
+} Slice;
+
+/* `chip` is ready to run the launch, and is left as it was. Clusters that are alike are taken a few
+ * neighbours at a time, as the dispatcher would hand them to one GPC; others are spread as evenly as can be.
+ */
+Slice *slice_new(const Chip *chip, uint32_t sms, Sharing sharing, bool are_alike);
+void slice_free(Slice *slice);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Slice, slice_free)
+
+/* Makes the chip the slice, and whole again. The clock runs on throughout. */
+void slice_take_chip(Slice *slice, Chip *chip);
+void slice_return_chip(Slice *slice, Chip *chip);
+
+/* After each quantum. */
+void slice_allow_reads(Slice *slice);
