@@ -70,18 +70,15 @@ static uint32_t stamp_of(Ticks time)
     return (uint32_t)(int64_t)time * 2;
 }
 
-/* The loops over ways have no branch and no early end, so that the compiler can take all eight at once. */
 static uint32_t least_recently_used(const L2Set *set, Ticks now)
 {
     const uint32_t horizon = stamp_of(now) + LONGEST_FILL;
-    uint32_t ages[L2_WAYS], oldest = 0, last = 0;
+    uint64_t oldest = 0;
     for (uint32_t way = 0; way < L2_WAYS; way++) {
-        ages[way] = (horizon - set->stamps[way]) | (set->tags[way] ? 0 : UINT32_MAX);
-        oldest = MAX(oldest, ages[way]);
+        const uint64_t age = set->tags[way] ? horizon - set->stamps[way] : UINT32_MAX;
+        oldest = MAX(oldest, age * L2_WAYS + way);
     }
-    for (uint32_t way = 0; way < L2_WAYS; way++)
-        last = ages[way] == oldest ? way : last;
-    return last;
+    return (uint32_t)(oldest % L2_WAYS);
 }
 
 typedef struct {

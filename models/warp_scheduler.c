@@ -67,6 +67,21 @@ HOT_PATH void scheduler_choose(WarpScheduler *scheduler)
         note_rivals(scheduler);
 }
 
+void scheduler_offer(WarpScheduler *scheduler, uint32_t warp)
+{
+    const Cycle earliest = scheduler_earliest(scheduler, warp);
+    if (earliest > scheduler->next) {
+        scheduler->rivals_from = MIN(scheduler->rivals_from, earliest);
+    } else if (earliest < scheduler->next) {
+        scheduler->rivals_from = scheduler->next;
+        scheduler->contestants_from = NEVER;
+        scheduler->next = earliest;
+        scheduler->pick = warp;
+    } else {
+        scheduler_choose(scheduler);
+    }
+}
+
 void scheduler_remove(WarpScheduler *scheduler, uint32_t warp)
 {
     const size_t younger = --scheduler->count - warp;

@@ -28,8 +28,11 @@ static inline Cycle scheduler_earliest(const WarpScheduler *scheduler, uint32_t 
     return MAX(ready, scheduler->pipe_free[scheduler->pipe[warp]]);
 }
 
-/* Sets `next` and `pick`. It must follow whatever makes a warp ready sooner. */
+/* Sets `next` and `pick`. It, or scheduler_offer, must follow whatever makes a warp ready sooner. */
 void scheduler_choose(WarpScheduler *scheduler);
+
+/* scheduler_choose, for when only this warp has changed, by being ready sooner. */
+void scheduler_offer(WarpScheduler *scheduler, uint32_t warp);
 
 /* The warp that issued last goes on for as long as no other can issue before it. */
 static inline bool scheduler_is_greedy_for_last(const WarpScheduler *scheduler)

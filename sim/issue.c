@@ -150,7 +150,7 @@ void warp_reconsider(Warp *warp)
 {
     if (!warp->is_waiting) {
         find_ready_time(warp);
-        scheduler_choose(&warp->core->scheduler);
+        scheduler_offer(&warp->core->scheduler, warp->place);
     }
 }
 
@@ -164,7 +164,7 @@ HOT_PATH void warp_resume(Warp *warp, Cycle at)
         find_ready_time(warp);
     else
         move_on(warp, operation, stepper_next(warp->stepper, operation), warp->block->sm->chip->gpu);
-    scheduler_choose(&warp->core->scheduler);
+    scheduler_offer(&warp->core->scheduler, warp->place);
 }
 
 /* Of the cycles that a ready warp spent not issuing, those in which its pipe refused work. The last refusal

@@ -63,8 +63,11 @@ bool region_read(const Region *region, uint64_t address, uint64_t size, void *ou
         if ((written && (page->known[chunk.word] & written) != written) ||
             (written != chunk.flags && !read_initial(region, address + done, chunk.size, bytes)))
             return false;
-        FOR_EACH_BIT (byte, written >> chunk.offset % CHUNK_BYTES)
-            bytes[byte] = page->bytes[chunk.offset + byte];
+        if (page && written == chunk.flags)
+            memcpy(bytes, page->bytes + chunk.offset, chunk.size);
+        else
+            FOR_EACH_BIT (byte, written >> chunk.offset % CHUNK_BYTES)
+                bytes[byte] = page->bytes[chunk.offset + byte];
         done += chunk.size;
     }
     return true;

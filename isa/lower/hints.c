@@ -21,10 +21,25 @@ static uint16_t prefetch_bytes(const Instr *instr)
                                           : 0;
 }
 
-static void describe_instrs(Instr *code, uint32_t count)
+/* Of a product's many accumulators, few if any are kept. */
+static void drop_unkept_results(Instr *instr)
 {
+    Operand *first = instr->src;
+    for (uint32_t i = instr->dst_count; i--;)
+        if (instr->dst[i].reg)
+            *--first = instr->dst[i];
+    instr->dst = first;
+    instr->dst_count = (uint32_t)(instr->src - first);
+}
+
+static void describe_instrs(const Program *program, uint32_t count)
+{
+
     uint32_t to_branch = 0;
-    for (Instr *instr = code + count; instr-- > code;) {
+    for (uint32_t i = count; i--;) {
+        Instr *instr = &program->code[i];
+        if (instr->action == ACTION_wgmma && !program->kernel->wants_details)
+            drop_unkept_results(instr);
         to_branch = is_branch(instr) ? 0 : to_branch + 1;
         instr->quick = (Quick){ quick_way_for(instr),
                                 !guard_of(instr)->reg && guard_of(instr)->bits,
@@ -72,7 +87,7 @@ static uint32_t groups_left_pending(const Program *program, const Operation *ope
 
 void add_hints(Program *program, uint32_t instr_count)
 {
-    describe_instrs(program->code, instr_count);
+    describe_instrs(program, instr_count);
     pack_counters(program);
     for (uint32_t i = 0; i < program->operation_count; i++) {
         Operation *operation = &program->operations[i];
