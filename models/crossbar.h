@@ -58,6 +58,12 @@ void crossbar_free(Crossbar *crossbar);
 /* The traffic since the last call, beside what the tensor cores did meanwhile. */
 Activity crossbar_take_activity(Crossbar *crossbar, Cycle now, double tensor_load);
 
+/* By the SMs so far, whether or not their reads were merged. */
+static inline uint64_t bytes_asked_for(const Crossbar *crossbar)
+{
+    return crossbar->l2->read_bytes + crossbar->copied_bytes;
+}
+
 /* SMs are numbered GPC by GPC. The pairs of SMs are shared out as evenly as they go. */
 uint32_t gpc_first_sm(const Gpu *gpu, uint32_t gpc);
 uint32_t gpc_of_sm(const Gpu *gpu, uint32_t sm);

@@ -264,6 +264,8 @@ void warp_set_counter(Warp *warp, const Operation *operation, Cycle until, Stall
 /* Carries out the request of an operation that has just issued. */
 typedef void Performer(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now);
 
+extern Performer *const performers[ACTION_COUNT];
+
 /* memory.c */
 Performer perform_constant, perform_shuffle, perform_access, perform_async_copy, perform_fence;
 Cycle fence_done_at(const Sm *sm, const Warp *warp, FenceScope scope, Cycle now);

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { SPOT_CHECKS = 3, BISECTIONS = 4 };
+enum { SPOT_CHECKS = 3 };
 
 /* By how much clusters may differ in instructions and still be alike, as those on a matrix's edge are; and by
  * how much before that is worth allowing for. */
@@ -23,11 +23,13 @@ static double work_of(const Chip *chip, Census *census, uint64_t cluster)
     return work;
 }
 
-/* The blocks of a persistent kernel take tiles in turn, so that the first ones may have a tile more. */
+/* The blocks of a persistent kernel take tiles in turn, so that the first ones may have a tile more. This
+ * bisects until the work of those left in doubt does not matter. */
 static void find_step(const Chip *chip, Census *census)
 {
+    const double tolerated = same * (double)census->clusters / (1 - census->short_share);
     uint64_t last_long = 0, first_short = census->clusters - 1;
-    for (uint32_t step = 0; step < BISECTIONS && first_short - last_long > 1 && census->are_alike; step++) {
+    while ((double)(first_short - last_long) > MAX(tolerated, 1) && census->are_alike) {
         const uint64_t middle = (last_long + first_short) / 2;
         const double work = work_of(chip, census, middle);
         const bool is_long = work > (1 + census->short_share) / 2;
@@ -37,25 +39,37 @@ static void find_step(const Chip *chip, Census *census)
     census->long_ones = (last_long + first_short + 1) / 2;
 }
 
+/* Unlike clusters all count as the mean of those that were tried. */
+static void spot_check(const Chip *chip, Census *census, double last)
+{
+    double sum = 1 + last;
+    census->are_alike = fabs(last - 1) <= alike;
+    for (uint64_t check = 1; check < SPOT_CHECKS; check++) {
+        const double work = work_of(chip, census, mix_bits(check) % census->clusters);
+        census->are_alike &= fabs(work - 1) <= alike;
+        sum += work;
+    }
+    if (!census->are_alike) {
+        census->long_ones = 0;
+        census->short_share = sum / (1 + SPOT_CHECKS);
+    }
+}
+
+/* Of a single wave that is too small to be sliced no cluster is left out, so none needs to stand for another.
+ */
 Census census_from(const Chip *chip, const Survey *first)
 {
     const uint64_t clusters = clusters_in_launch(chip);
     Census census = { first, clusters, .are_alike = true, .long_ones = clusters, .short_share = 1 };
+    if (!fills_half_the_chip(chip))
+        return census;
     const double last = work_of(chip, &census, clusters - 1);
     if (has_one_wave(chip) && last < 1 - same) {
         census.short_share = last;
         find_step(chip, &census);
-        return census;
+    } else if (!is_persistent(chip, first) || isnan(last) || last > 1 + same) {
+        spot_check(chip, &census, last);
     }
-    census.are_alike = fabs(last - 1) <= alike;
-    double sum = 1 + last;
-    for (uint64_t check = 1; check < SPOT_CHECKS; check++) {
-        const double work = work_of(chip, &census, mix_bits(check) % clusters);
-        census.are_alike &= fabs(work - 1) <= alike;
-        sum += work;
-    }
-    if (!census.are_alike)
-        census = (Census){ first, clusters, .short_share = sum / (1 + SPOT_CHECKS) };
     return census;
 }
 

@@ -13,7 +13,7 @@ typedef struct {
 /* Of one warp of a block, over all blocks. */
 typedef struct {
     uint64_t sampled_trips, cut_trips, cut_steps;
-    uint64_t rests[STALL_COUNT]; /* cuts that found it outside the loop, by what held it */
+    uint64_t rests; /* cuts that found it outside the loop */
 } WarpCounts;
 
 struct LoopCutter {
@@ -22,7 +22,8 @@ struct LoopCutter {
     Pace *pace;
     Position *positions; /* by SM, slot and warp */
 
-    RoleTally *sample;             /* cruising warps count here instead of in the chip's */
+    RoleTally *sample;  /* cruising warps count here instead of in the chip's */
+    RoleTally *resting; /* and so does one that has rested, until its next branch shows what held it */
     uint64_t cuts_made, cut_steps; /* by the warps that set the pace */
     WarpCounts warps[MAX_BLOCK_WARPS];
 };
@@ -44,24 +45,32 @@ LoopCutter *loop_cutter_new(Chip *chip, const Cuts *cuts, Pace *pace)
 {
     const size_t warps = (size_t)chip->gpu->chip.sms * chip->blocks_per_sm * chip->warps_per_block;
     LoopCutter *cutter = g_new(LoopCutter, 1);
-    *cutter = (LoopCutter){ chip, cuts, pace, g_new0(Position, warps),
-                            .sample = role_tally_new(chip->program, chip->warps_per_block) };
+    *cutter = (LoopCutter){ chip,
+                            cuts,
+                            pace,
+                            g_new0(Position, warps),
+                            role_tally_new(chip->program, chip->warps_per_block),
+                            .resting = role_tally_new(chip->program, chip->warps_per_block) };
     return cutter;
 }
 
 void loop_cutter_free(LoopCutter *cutter)
 {
     role_tally_free(cutter->sample);
+    role_tally_free(cutter->resting);
     g_free(cutter->positions);
     g_free(cutter);
 }
 
 static void note_resting_warps(LoopCutter *cutter, const Resident *block)
 {
-    for (const Warp *warp = block->warps; warp < block->warps + cutter->chip->warps_per_block; warp++)
-        cutter->warps[warp->index].rests[warp->cause] += warp->operation &&
-                                                         position_of(cutter, warp)->stage == STAGE_OUTSIDE &&
-                                                         cutter->cuts->warps[warp_in_cluster(warp)].rests;
+    for (Warp *warp = block->warps; warp < block->warps + cutter->chip->warps_per_block; warp++) {
+        if (warp->operation && cutter->cuts->warps[warp_in_cluster(warp)].rests &&
+            position_of(cutter, warp)->stage == STAGE_OUTSIDE) {
+            cutter->warps[warp->index].rests++;
+            warp->tally = role_tally_warp(cutter->resting, warp->index);
+        }
+    }
 }
 
 static void make_cut(LoopCutter *cutter, const Warp *warp, const WarpCut *plan)
@@ -78,10 +87,9 @@ static void make_cut(LoopCutter *cutter, const Warp *warp, const WarpCut *plan)
     stepper_skip(warp->stepper, plan->latch, plan->cut);
 }
 
-void loop_cutter_note_branch(LoopCutter *cutter, Warp *warp)
+static void follow_trips(LoopCutter *cutter, const Warp *warp, Position *position)
 {
     const WarpCut *plan = &cutter->cuts->warps[warp_in_cluster(warp)];
-    Position *position = position_of(cutter, warp);
     if (warp->operation != plan->latch || position->stretch == plan->firsts->len ||
         !stepper_leads(warp->stepper))
         return;
@@ -96,8 +104,7 @@ void loop_cutter_note_branch(LoopCutter *cutter, Warp *warp)
     cutter->warps[warp->index].sampled_trips += position->stage == STAGE_CRUISING;
     if (plan->sets_pace)
         pace_note_trip(cutter->pace, warp, plan->steps, stage);
-    warp->tally =
-        role_tally_warp(stage == STAGE_CRUISING ? cutter->sample : cutter->chip->tally, warp->index);
+
     position->stage = stage;
     position->stretch += stage == STAGE_OUTSIDE;
     if (done + 1 == kept) {
@@ -106,8 +113,17 @@ void loop_cutter_note_branch(LoopCutter *cutter, Warp *warp)
     }
 }
 
+void loop_cutter_note_branch(LoopCutter *cutter, Warp *warp)
+{
+    Position *position = position_of(cutter, warp);
+    follow_trips(cutter, warp, position);
+    warp->tally = role_tally_warp(position->stage == STAGE_CRUISING ? cutter->sample : cutter->chip->tally,
+                                  warp->index);
+}
+
 void loop_cutter_finish(const LoopCutter *cutter)
 {
+    role_tally_merge(cutter->chip->tally, cutter->resting);
     role_tally_merge(cutter->chip->tally, cutter->sample);
 }
 
@@ -136,8 +152,8 @@ void loop_cutter_make_up(const LoopCutter *cutter, double block_cycles, RoleTall
                           (double)counts->cut_trips / (double)counts->sampled_trips,
                           block_cycles * (double)counts->cut_steps / (double)cutter->cut_steps,
                           cutter->chip->program);
-        for (Stall stall = 0; stall < STALL_COUNT; stall++)
-            total->cycles[stall] +=
-                (uint64_t)llround(block_cycles * (double)counts->rests[stall] / (double)cutter->cuts_made);
+        repeat_sample(total, role_tally_warp(cutter->resting, index), 0,
+                      block_cycles * (double)counts->rests / (double)cutter->cuts_made,
+                      cutter->chip->program);
     }
 }

@@ -5,7 +5,7 @@
 #include "sim/sm.h"
 
 typedef struct {
-    Chip chip; /* its tally and sampler are the caller's to set */
+    Chip chip; /* its observers and sampler are the caller's to set */
     Gpu gpu;
     Clock clock;
     GlobalMemory memory;

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-/* About half a second. */
+/* About a third of a second. */
 enum { USUAL_EFFORT = 16000000 };
 
 /* A step's time on the whole chip, over its time on one SM alone. Outside these it depends on how blocks have

@@ -2,9 +2,37 @@
 
 #include <math.h>
 
-/* After the first wave, the SMs of a GPC come free, and so get neighbouring blocks, about this many at a
- * time. */
+/* After the first wave, SMs get neighbouring blocks only if they come free together. The slice takes runs of
+ * this many for each of its GPCs, which its own dispatcher then scatters further. */
 enum { NEIGHBOURS = 3 };
+
+/* Unlike clusters must make this many waves for a slice's share of them to end when the whole chip's would.
+ */
+enum { WAVES_TO_EVEN_OUT = 4 };
+
+/* So that two are no more than half. */
+enum { FEWEST_GPCS = 4 };
+
+/* A slice leaves L2 as it was for any later launch, and has no room for clusters that span pairs of SMs. */
+bool slice_can_stand_for(const Chip *chip, const Census *census)
+{
+    if (chip->machine->global->file->launches->len > 1 || chip->gpu->chip.gpcs < FEWEST_GPCS ||
+        dim3_volume(chip->program->cluster) > TPC_SMS || !fills_half_the_chip(chip))
+        return false;
+    return (census->are_alike && !census->has_edges) ||
+           census->clusters >= WAVES_TO_EVEN_OUT * clusters_in_wave(chip, chip->gpu);
+}
+
+/* One wave takes as long as the fullest GPCs do, which are the first. Further waves go to whichever SM is
+ * free, so GPCs of the average size stand for them. */
+uint32_t slice_sms_for(const Chip *chip, double share, uint32_t fewest_gpcs)
+{
+    const ChipSpec *spec = &chip->gpu->chip;
+    uint32_t gpcs = CLAMP((uint32_t)(share * spec->gpcs), fewest_gpcs, spec->gpcs / 2);
+    gpcs -= gpcs > 1 ? gpcs % chip->gpu->l2.partitions : 0;
+    const uint32_t pairs = (uint32_t)lround((double)spec->sms / TPC_SMS * gpcs / spec->gpcs);
+    return has_one_wave(chip) ? gpc_first_sm(chip->gpu, gpcs) : MIN(TPC_SMS * MAX(pairs, 1), spec->sms);
+}
 
 static uint32_t part_of(uint32_t whole, double share)
 {
@@ -19,7 +47,7 @@ static Gpu gpu_of_slice(const Chip *chip, uint32_t sms)
     const double share = (double)sms / whole->chip.sms;
     /* A GPC reads and writes through its own partition. */
     const double partition_share = share * whole->l2.partitions / MIN(gpcs, whole->l2.partitions);
-    /* One wave takes as long as the fullest GPC does. Further waves go to whichever is free. */
+    /* Each SM has as much of its port as those that it stands for: see slice_sms_for. */
     const double port_share =
         has_one_wave(chip) ? MIN((double)sms / gpc_first_sm(whole, 1), 1) : share * whole->chip.gpcs / gpcs;
     gpu.chip.sms = sms;

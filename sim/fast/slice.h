@@ -2,6 +2,7 @@
  * as long as the launch lasts, as those of the whole chip would. */
 #pragma once
 
+#include "sim/fast/census.h"
 #include "sim/fast/sharing.h"
 
 typedef struct {
@@ -9,9 +10,14 @@ typedef struct {
     GArray *clusters; /* of uint64_t: the numbers of those that it runs, in order */
     Sharing sharing;
     double share;       /* of the chip's SMs */
-    Crossbar *crossbar; /* its own while it has the chip, and otherwise null */
+    Crossbar *crossbar; /* its own while it has the chip; and below, that of the chip meanwhile */
     Crossbar *whole_crossbar;
 } Slice;
+
+bool slice_can_stand_for(const Chip *chip, const Census *census);
+
+/* The SMs of whole GPCs that come to about this share of the chip, and to half at most. */
+uint32_t slice_sms_for(const Chip *chip, double share, uint32_t fewest_gpcs);
 
 /* `chip` is ready to run the launch, and is left as it was. Clusters that are alike are taken a few
  * neighbours at a time, as the dispatcher would hand them to one GPC; others are spread as evenly as can be.

@@ -239,9 +239,9 @@ Survey *survey_cluster(const Chip *chip, uint64_t cluster)
     return finished ? g_steal_pointer(&survey) : NULL;
 }
 
-bool survey_has_several_tiles(const Survey *survey)
+bool is_persistent(const Chip *chip, const Survey *survey)
 {
-    for (uint32_t i = 0; i < survey->labour.warps; i++)
+    for (uint32_t i = 0; i < survey->labour.warps && has_one_wave(chip); i++)
         FOR_EACH_ITEM (const SurveyedLoop, loop, survey->loops[i])
             FOR_EACH_ITEM (const Stretch, stretch, loop->stretches)
                 if (loop->stretches->len > 1 || stretch->labour.lines_written)

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "sim/sm.h"
+#include "sim/fast/grid.h"
 
 typedef struct {
     uint64_t warps, instructions, requests, lines_read, lines_written, bytes_read, bytes_written;
@@ -41,37 +41,5 @@ Survey *survey_cluster(const Chip *chip, uint64_t cluster);
 void survey_free(Survey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
 
-/* Some warp goes round a loop that writes, or starts a loop afresh, as those of a persistent kernel do. */
-bool survey_has_several_tiles(const Survey *survey);
-
-/* By SMs, whether or not their reads were merged. */
-static inline uint64_t bytes_asked_for(const Crossbar *crossbar)
-{
-    return crossbar->l2->read_bytes + crossbar->copied_bytes;
-}
-
-static inline uint64_t clusters_in_launch(const Chip *chip)
-{
-    return dim3_volume(chip->machine->launch->grid) / dim3_volume(chip->program->cluster);
-}
-
-/* As many as have an SM to themselves; and below, as many as the GPU holds. */
-static inline uint64_t clusters_side_by_side(const Chip *chip, const Gpu *gpu)
-{
-    return MAX(gpu->chip.sms / dim3_volume(chip->program->cluster), 1);
-}
-
-static inline uint64_t clusters_in_wave(const Chip *chip, const Gpu *gpu)
-{
-    return clusters_side_by_side(chip, gpu) * chip->blocks_per_sm;
-}
-
-static inline bool has_one_wave(const Chip *chip)
-{
-    return clusters_in_launch(chip) <= clusters_in_wave(chip, chip->gpu);
-}
-
-static inline uint32_t warp_in_cluster(const Warp *warp)
-{
-    return warp->block->state->rank * warp->block->sm->chip->warps_per_block + warp->index;
-}
+/* The launch is one wave, in which some warp goes round a loop that writes, or starts a loop afresh. */
+bool is_persistent(const Chip *chip, const Survey *survey);

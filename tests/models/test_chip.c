@@ -168,6 +168,34 @@ static void test_tma_pays_for_parts_of_sectors_and_for_clipped_rows(void)
     g_assert_cmpuint(engine_cycles(0, 128, 7), ==, (1 + 7) * 10);
 }
 
+/* A load of 5 rows in each of 3 planes, with the engine stopped every `quantum` cycles. */
+static void assert_reads_each_line_once(uint32_t row_bytes, uint64_t stride, Cycle quantum)
+{
+    Path *path = path_with("tma.request_interval=10 tma.store_latency=0");
+    SharedPort shared = shared_port_for(&path->gpu);
+    Tma tma = tma_for(&path->gpu, &path->port, &shared);
+    TmaJob job = { .copy = { BULK_LOAD, { MIB, row_bytes, { 5, 3, 1, 1 }, { stride, 64 * KIB } } } };
+    TmaTimes times;
+    uint32_t requests = 0;
+    for (uint64_t start = 0; start < 5 * stride; start += stride)
+        requests += 3 * (uint32_t)divide_up(start % LINE_BYTES + row_bytes, LINE_BYTES);
+    tma_submit(&tma, job);
+    for (Cycle until = quantum; !tma_advance(&tma, until, &job, &times); until += quantum)
+        g_assert_cmpuint(until, <, MUCH_LATER);
+    g_assert_cmpuint(times.sent, ==, 10 * requests);
+    g_assert_cmpuint(path->crossbar->l2->dram.read_bytes, ==, 15 * row_bytes);
+    tma_clear(&tma);
+}
+
+static void test_tma_goes_on_where_it_stopped(void)
+{
+    for (Cycle quantum = 7; quantum < MUCH_LATER; quantum *= 5) {
+        assert_reads_each_line_once(64, 1024, quantum);
+        assert_reads_each_line_once(128, 1024 + 64, quantum);
+        assert_reads_each_line_once(448, 1024, quantum);
+    }
+}
+
 static void test_only_a_share_of_l2_stays_dirty(void)
 {
     const Gpu gpu = gpu_with(TOY "l2.partitions=1 l2.bytes=64KiB l2.dirty_share=0.25");
@@ -222,6 +250,7 @@ int main(int argc, char **argv)
     g_test_add_func("/chip/merge-halves", test_reads_of_two_halves_of_a_line_cannot_be_joined);
     g_test_add_func("/chip/merge-entries", test_many_reads_push_each_other_out_of_the_merger);
     g_test_add_func("/chip/tma-rows", test_tma_pays_for_parts_of_sectors_and_for_clipped_rows);
+    g_test_add_func("/chip/tma-resumes", test_tma_goes_on_where_it_stopped);
     g_test_add_func("/chip/write-back", test_only_a_share_of_l2_stays_dirty);
     g_test_add_func("/chip/clock", test_the_clock_steps_down_droops_and_recovers);
     g_test_add_func("/chip/first-touch", test_only_the_first_touch_misses);

@@ -1,4 +1,5 @@
 /* The units within an SM, each through its own interface. */
+#include "models/async_groups.h"
 #include "models/coalescer.h"
 #include "models/l1.h"
 #include "models/mbarrier.h"
@@ -62,6 +63,54 @@ static void test_special_functions_take_turns(void)
 {
     g_assert_cmpuint(pick_when_the_pipe_frees(PIPE_TENSOR), ==, 0);
     g_assert_cmpuint(pick_when_the_pipe_frees(PIPE_SPECIAL), ==, 1);
+}
+
+static void assert_chose_as_afresh(const WarpScheduler *scheduler)
+{
+    WarpScheduler afresh = *scheduler;
+    scheduler_choose(&afresh);
+    g_assert_cmpuint(scheduler->next, ==, afresh.next);
+    g_assert_true(scheduler->next == NEVER || scheduler->pick == afresh.pick);
+}
+
+/* Warps issue for random pipes, fall asleep and are woken. */
+static void test_short_cuts_choose_as_a_full_search_does(void)
+{
+    static const Pipe pipes[] = { PIPE_ALU, PIPE_SPECIAL, PIPE_TENSOR, PIPE_SHARED };
+    for (uint32_t seed = 0; seed < 60; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        WarpScheduler scheduler = { .count = 1 + seed % 10, .last = MAX_SM_WARPS, .policy = seed % 3 };
+        scheduler_choose(&scheduler);
+        for (uint32_t step = 0; step < 500; step++) {
+            const uint32_t sleeper = g_rand_int(random) % scheduler.count, warp = scheduler.pick;
+            const Cycle now = scheduler.next;
+            if (scheduler.ready[sleeper] == NEVER) {
+                scheduler.ready[sleeper] = scheduler.free_at + g_rand_int(random) % 8;
+                scheduler_offer(&scheduler, sleeper);
+            } else {
+                scheduler.pipe_free[scheduler.pipe[warp]] = now + g_rand_int(random) % 6;
+                scheduler.free_at = now + 1;
+                scheduler.last = warp;
+                scheduler.pipe[warp] = (uint8_t)pipes[g_rand_int(random) % G_N_ELEMENTS(pipes)];
+                scheduler.ready[warp] = g_rand_int(random) % 8 ? now + 1 + g_rand_int(random) % 5 : NEVER;
+                (scheduler.ready[warp] == NEVER ? scheduler_choose : scheduler_choose_again)(&scheduler);
+            }
+            assert_chose_as_afresh(&scheduler);
+        }
+    }
+}
+
+static void test_a_halved_ring_of_groups_remembers_enough(void)
+{
+    for (uint32_t pending = 0; pending < REMEMBERED_GROUPS; pending++) {
+        AsyncGroups groups;
+        groups_reset(&groups, groups_halvings_for(pending));
+        for (uint64_t mark = 1; mark <= 3 * REMEMBERED_GROUPS; mark++) {
+            groups_add(&groups, mark);
+            groups_commit(&groups);
+            g_assert_cmpuint(groups_awaited(&groups, pending), ==, mark > pending ? mark - pending : 0);
+        }
+    }
 }
 
 static void test_register_pool(void)
@@ -202,6 +251,8 @@ int main(int argc, char **argv)
 {
     tests_init(&argc, &argv);
     g_test_add_func("/units/scheduling-policies", test_scheduling_policies);
+    g_test_add_func("/units/short-cuts", test_short_cuts_choose_as_a_full_search_does);
+    g_test_add_func("/units/halved-groups", test_a_halved_ring_of_groups_remembers_enough);
     g_test_add_func("/units/busy-pipe", test_scheduler_passes_over_a_busy_pipe);
     g_test_add_func("/units/special-functions-take-turns", test_special_functions_take_turns);
     g_test_add_func("/units/register-pool", test_register_pool);

@@ -107,6 +107,20 @@ static void test_runs_repeat_whether_watched_or_not(void)
     }
 }
 
+/* Only a run that nobody watches issues streaks. These crowd its schedulers and narrow their ports. */
+static void test_streaks_change_no_cycle(void)
+{
+    for (uint32_t seed = 0; seed < SEEDS; seed++) {
+        Snippet snippet = random_snippet(seed);
+        snippet.settings = text_of("%s sm.schedulers=%u registers.banks=%u lsu.queue=%u fetch.code_bytes=128",
+                                   snippet.settings, 1 + seed / 3 % 4, 1 + seed % 2, 1 + seed % 5);
+        g_autoptr(Result) unwatched = snippet_run(&snippet);
+        snippet.observer = &(Observer){ 0 };
+        g_autoptr(Result) watched = snippet_run(&snippet);
+        assert_same(unwatched, watched);
+    }
+}
+
 /* With one clock for all, nothing is left over to be put down to a slower one. */
 #define STEADY_CLOCK "clock.sm_mhz=1000 clock.tensor_mhz=1000 clock.droop_mhz=0 clock.tensor_entry_us=0 "
 
@@ -210,6 +224,7 @@ static void test_a_warp_that_only_reads_a_setting_is_idle(void)
 int main(int argc, char **argv)
 {
     tests_init(&argc, &argv);
+    g_test_add_func("/accounting/streaks", test_streaks_change_no_cycle);
     g_test_add_func("/accounting/stalls-sum", test_stalls_sum_to_the_resident_cycles);
     g_test_add_func("/accounting/runs-repeat", test_runs_repeat_whether_watched_or_not);
     g_test_add_func("/accounting/causes-sum", test_causes_leave_no_cycle_over);

@@ -5,12 +5,15 @@
 
 #include <jansson.h>
 
+/* With so few GPCs it cannot be sliced. A config that starts with its own [chip] keeps that. */
 static const char small_gpu[] = "[chip]\nsms = 8\ngpcs = 2\n";
+#define SLICEABLE_GPU "[chip]\nsms = 16\ngpcs = 8\n"
 
 static Result *run_config(const char *config, SimOptions options)
 {
     g_autoptr(GError) error = NULL;
-    const char *path = scratch_file("config.ini", text_of("%s%s", small_gpu, config));
+    const char *path = scratch_file(
+        "config.ini", text_of("%s%s", g_str_has_prefix(config, "[chip]") ? "" : small_gpu, config));
     g_autoptr(Scenario) scenario = scenario_load(path, &(Overrides){ 0 }, &error);
     g_assert_no_error(error);
     Result *result = simulate(&scenario->gpu, scenario->launch_file, &options, &error);
@@ -171,6 +174,57 @@ static void test_a_failed_cut_leaves_only_waves_to_drop(void)
     g_assert_cmpuint(fast->skipped_instructions, <, exact->warp_instructions * 3 / 4);
 }
 
+static const char *sliceable(const char *config)
+{
+    return text_of(SLICEABLE_GPU "%s", config);
+}
+
+/* Two waves of two steps leave no wave to drop and no trip to cut. */
+static void test_a_slice_stands_for_the_chip(void)
+{
+    assert_extrapolates(sliceable(gemm(1024, 1024, 128, "tile = 128x256x64\n")), 0.7);
+    assert_extrapolates(sliceable(gemm(1024, 1024, 128, "tile = 128x256x64\ncluster = 2x1\n")), 0.7);
+}
+
+static void test_a_slice_of_unlike_blocks_takes_some_of_each(void)
+{
+    const char *config = text_of("[chip]\nsms = 16\ngpcs = 4\n%s",
+                                 counting("and.b32 %r2, %b, 3; mad.lo.u32 %r1, %r2, 50, %r1;"));
+    const Result *exact = run_exactly(config), *fast = run_sampled(config);
+    g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 3);
+    assert_near(cycles, 0.06);
+    assert_near(warp_instructions, 0.06);
+}
+
+/* The first half of the blocks have three tiles, and the slice has only such blocks. */
+static void test_a_persistent_slice_allows_for_blocks_with_fewer_tiles(void)
+{
+    const char *config = sliceable(gemm(1024, 1280, 128, "tile = 128x256x64\npersistent = true\n"));
+    const Result *exact = run_exactly(config), *fast = run_sampled(config);
+    g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 2);
+    assert_near(cycles, 0.03);
+    assert_near(warp_instructions, 0.02);
+    assert_near(tensor_utilization, 0.04);
+}
+
+/* On its own, the slice would fetch several times its share of A and B, and DRAM would hold it up. */
+static void test_a_slice_is_spared_what_others_fetch(void)
+{
+    const char *config =
+        sliceable(gemm(512, 1024, 1024, "tile = 128x256x64\n[dram]\ngigabytes_per_second = 300\n"));
+    const Result *exact = run_exactly(config), *fast = run_sampled(config);
+    g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 2);
+    assert_near(dram_read_bytes, 0.2);
+    assert_near(cycles, 0.1);
+}
+
+static void test_a_fault_in_a_slice_is_told_as_in_an_exact_run(void)
+{
+    const char *config = sliceable(counting("setp.eq.u32 %p, %b, 1; @%p trap;"));
+    g_assert_cmpuint(run_exactly(config)->faults->len, ==, 1);
+    assert_runs_exactly(config, (SimOptions){ .fast = true, .fast_effort = 1 });
+}
+
 static void test_faults_are_told_as_in_an_exact_run(void)
 {
     for (uint32_t block = 0; block < 3; block++) {
@@ -203,6 +257,11 @@ int main(int argc, char **argv)
     g_test_add_func("/fast/idle-last-trip", test_reads_are_extrapolated_past_an_idle_last_trip);
     g_test_add_func("/fast/tcgen05", test_tcgen05_work_is_extrapolated);
     g_test_add_func("/fast/both", test_both_together_repeat_exactly);
+    g_test_add_func("/fast/slice", test_a_slice_stands_for_the_chip);
+    g_test_add_func("/fast/slice/unlike", test_a_slice_of_unlike_blocks_takes_some_of_each);
+    g_test_add_func("/fast/slice/persistent", test_a_persistent_slice_allows_for_blocks_with_fewer_tiles);
+    g_test_add_func("/fast/slice/sharing", test_a_slice_is_spared_what_others_fetch);
+    g_test_add_func("/fast/slice/fault", test_a_fault_in_a_slice_is_told_as_in_an_exact_run);
     g_test_add_func("/fast/exact", test_what_cannot_be_sampled_runs_exactly);
     g_test_add_func("/fast/failed-cut", test_a_failed_cut_leaves_only_waves_to_drop);
     g_test_add_func("/fast/faults", test_faults_are_told_as_in_an_exact_run);

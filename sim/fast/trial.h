@@ -1,0 +1,12 @@
+/* The pace of a launch's main loop on one SM that has the memory to itself. The chip is ready to run the
+ * launch, and is left as it was. */
+#pragma once
+
+#include "sim/fast/cuts.h"
+
+/* Tries the cuts on as many clusters as will share an SM. Returns the cycles of a step, or 0 if they fail. */
+double try_cuts(const Chip *model, const Cuts *cuts);
+
+/* What the main loop would draw at that pace if no SM's reads were merged with its neighbours', over what L2
+ * supplies. 0 if no loop can be cut. */
+double overdraft_of(const Chip *chip, const Survey *survey);
