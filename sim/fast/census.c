@@ -11,16 +11,13 @@ enum { SPOT_CHECKS = 3 };
 static const double alike = 0.1, same = 0.02;
 
 /* Not a number if it cannot finish alone. */
-static double work_of(const Chip *chip, Census *census, uint64_t cluster)
+static double work_of(const Chip *chip, const Census *census, uint64_t cluster)
 {
     g_autoptr(Rehearsal) rehearsal = rehearsal_new(chip);
     if (!rehearsal_run(rehearsal, cluster, 1))
         return NAN;
-    const double asked = (double)bytes_asked_for(rehearsal->chip.crossbar),
-                 work = (double)role_tally_work(rehearsal->chip.tally).instructions /
-                        (double)census->first->labour.instructions;
-    census->has_edges |= fabs(asked - work * (double)census->first->bytes_asked) > alike * asked;
-    return work;
+    return (double)role_tally_work(rehearsal->chip.tally).instructions /
+           (double)census->first->labour.instructions;
 }
 
 /* The blocks of a persistent kernel take tiles in turn, so that the first ones may have a tile more. This

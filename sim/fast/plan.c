@@ -86,16 +86,17 @@ static void plan_slice(const Chip *chip, const Census *census, uint32_t sms, Sha
     plan->slice_growth = census_work(census, NULL) / census_work(census, plan->slice->clusters);
 }
 
-/* Slices the chip if it can. */
+/* Slices the chip if it can. GPCs that share no data cannot drift against each other, so one will do. */
 static void plan_gpcs(const Chip *chip, const Census *census, double affordable_share, bool needs_two,
                       Plan *plan)
 {
     if (!slice_can_stand_for(chip, census))
         return;
     const Sharing sharing = sharing_in(chip, census->first);
-    /* What a slice reads of shared data takes more than its share of L2, which spilled registers may need. */
-    if (!census->first->reads_local_memory || !isfinite(sharing.dram_share))
-        plan_slice(chip, census, slice_sms_for(chip, affordable_share, needs_two ? 2 : 1), sharing, plan);
+    if (sharing.is_known)
+        plan_slice(chip, census,
+                   slice_sms_for(chip, affordable_share, needs_two && isfinite(sharing.dram_share) ? 2 : 1),
+                   sharing, plan);
 }
 
 /* The last resort is a part of one GPC, in which fewer reads merge. */

@@ -11,6 +11,10 @@ enum { PRELUDE_BYTES = 128 * KIB, OPENING_BYTES = 48 * KIB, PRELUDE_ISSUES = 120
 /* If more than this share of what SMs ask for comes from DRAM, they share too little for it to matter. */
 static const double unshared = 0.6;
 
+/* Unless they read their inputs more often than this, and so find later what the prelude was too short to
+ * show. */
+static const double about_once = 1.25;
+
 typedef struct {
     Chip *chip;
     uint64_t asked, fetched; /* bytes, at the end of the opening */
@@ -42,14 +46,28 @@ static double find_dram_share(const Chip *model)
     return share > 0 && share < unshared ? share : INFINITY;
 }
 
-/* A partition must hold all that its own SMs read. */
+static double size_of_inputs(const Chip *chip, const Survey *survey)
+{
+    double bytes = 0;
+    FOR_EACH_BIT (buffer, survey->buffers_read)
+        bytes += (double)chip->machine->global->buffers[buffer].size;
+    return bytes;
+}
+
+/* Shared inputs stay if they fit in one partition and little is written. If they do not fit in all of L2,
+ * each wave fetches its own. Between the two, what stays depends on the order of the blocks. Spilled
+ * registers leave it in doubt too, since shared lines would take more than their share of a slice's L2. */
 Sharing sharing_in(const Chip *chip, const Survey *survey)
 {
     const L2Spec *l2 = &chip->gpu->l2;
-    double inputs = 0;
-    FOR_EACH_BIT (buffer, survey->buffers_read)
-        inputs += (double)chip->machine->global->buffers[buffer].size;
-    return (Sharing){ find_dram_share(chip),
-                      inputs > 0 && inputs <= (double)l2->bytes / l2->partitions ? inputs : INFINITY,
-                      survey->labour.bytes_written * clusters_in_launch(chip) <= l2->bytes };
+    const double clusters = (double)clusters_in_launch(chip), inputs = size_of_inputs(chip, survey),
+                 dram_share = find_dram_share(chip);
+    if (!isfinite(dram_share))
+        return (Sharing){ INFINITY, INFINITY,
+                          (double)survey->input_bytes_read * clusters <= about_once * inputs };
+    const bool stay = inputs > 0 && inputs <= (double)l2->bytes / l2->partitions &&
+                      inputs + (double)survey->labour.bytes_written * clusters <= l2->bytes;
+    const bool has_no_later_reader = has_one_wave(chip) && !is_persistent(chip, survey);
+    return (Sharing){ dram_share, stay ? inputs : INFINITY,
+                      !survey->reads_local_memory && (stay || has_no_later_reader || inputs > l2->bytes) };
 }

@@ -6,8 +6,8 @@
 typedef struct {
     double dram_share;  /* of the bytes that SMs ask for, those that come from DRAM; infinite if nothing is
                            saved */
-    double input_bytes; /* all that is read, if L2 can hold it; otherwise infinite */
-    bool inputs_stay;   /* in L2 once they are there, since too little is written to push any out */
+    double input_bytes; /* all that is read, if it stays in L2; otherwise infinite */
+    bool is_known;      /* if not, those two do not tell what a slice would find in L2 */
 } Sharing;
 
 /* Runs the start of the launch on the whole chip. `chip` is ready to run it, and is left as it was. */

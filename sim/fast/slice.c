@@ -19,7 +19,7 @@ bool slice_can_stand_for(const Chip *chip, const Census *census)
     if (chip->machine->global->file->launches->len > 1 || chip->gpu->chip.gpcs < FEWEST_GPCS ||
         dim3_volume(chip->program->cluster) > TPC_SMS || !fills_half_the_chip(chip))
         return false;
-    return (census->are_alike && !census->has_edges) ||
+    return (census->are_alike && !census->first->has_edges) ||
            census->clusters >= WAVES_TO_EVEN_OUT * clusters_in_wave(chip, chip->gpu);
 }
 
@@ -144,5 +144,5 @@ void slice_allow_reads(Slice *slice)
     const double due = sharing->dram_share * (double)bytes_asked_for(slice->crossbar),
                  all = slice->share * sharing->input_bytes;
     dram->allowance = MIN(due, all) - (double)dram->read_bytes;
-    dram->others_have_fetched = due >= all && sharing->inputs_stay;
+    dram->others_have_fetched = due >= all;
 }

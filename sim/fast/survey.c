@@ -114,6 +114,14 @@ static void note_buffer(const Surveyor *surveyor, uint64_t address)
         surveyor->survey->buffers_read |= UINT64_C(1) << (region - machine->global->buffers);
 }
 
+static bool is_ragged(const TensorLayout *layout)
+{
+    for (uint32_t axis = 0; axis < layout->rank; axis++)
+        if (layout->dims[axis] % layout->box[axis])
+            return true;
+    return false;
+}
+
 static void note_what_is_read(const Surveyor *surveyor, const Operation *operation, const Request *request)
 {
     const WarpAccess *access = &request->access;
@@ -122,9 +130,13 @@ static void note_what_is_read(const Surveyor *surveyor, const Operation *operati
         surveyor->survey->reads_local_memory |= request->space == SPACE_LOCAL;
         note_buffer(surveyor, access->base + (uint64_t)access->offsets[lowest_bit(access->lanes)]);
     }
-    for (uint32_t i = 0; operation->action == ACTION_bulk_copy && i < request->copy_count; i++)
-        if (request->copies[i].kind == BULK_LOAD)
-            note_buffer(surveyor, request->copies[i].box.address);
+    for (uint32_t i = 0; operation->action == ACTION_bulk_copy && i < request->copy_count; i++) {
+        if (request->copies[i].kind != BULK_LOAD)
+            continue;
+        note_buffer(surveyor, request->copies[i].box.address);
+        if (opcode_of(&surveyor->chip->program->code[operation->index]) == OP_tensor)
+            surveyor->survey->has_edges |= is_ragged(&request->tiles[i].layout);
+    }
 }
 
 /* Time decides how often a warp tests an mbarrier, and when its other lanes get a turn, so neither can make
@@ -135,7 +147,10 @@ static void note_request(void *self, const Origin *origin, const Request *reques
     WarpWatch *watch = watch_of(surveyor, origin->block->rank, origin->warp);
     Record *record = &watch->record;
     const Operation *operation = origin->operation;
+    const uint64_t read_before = record->labour.bytes_read;
     add_labour(&record->labour, operation, request, surveyor->chip->coalescer);
+    if (operation->action != ACTION_load || request->space != SPACE_LOCAL)
+        surveyor->survey->input_bytes_read += record->labour.bytes_read - read_before;
     note_what_is_read(surveyor, operation, request);
     if (operation->action == ACTION_mbarrier_test || operation->polls ||
         (watch->stepper && !stepper_leads(watch->stepper)))
@@ -212,9 +227,7 @@ static bool watch_cluster(Surveyor *surveyor, const Chip *model, uint64_t cluste
     chip->observers = &observer;
     chip->observer_count = 1;
     chip->sampler = (Sampler){ surveyor, .on_branch = note_branch };
-    const bool finished = rehearsal_run(rehearsal, cluster, 1);
-    surveyor->survey->bytes_asked = bytes_asked_for(chip->crossbar);
-    return finished;
+    return rehearsal_run(rehearsal, cluster, 1);
 }
 
 Survey *survey_cluster(const Chip *chip, uint64_t cluster)

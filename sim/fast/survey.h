@@ -30,9 +30,10 @@ typedef struct {
 
 typedef struct {
     Labour labour;
-    uint64_t bytes_asked;  /* of L2 */
-    uint64_t buffers_read; /* a bit for each of the first 64 */
+    uint64_t input_bytes_read; /* from buffers */
+    uint64_t buffers_read;     /* a bit for each of the first 64 */
     bool reads_local_memory;
+    bool has_edges;  /* it loads boxes that do not divide their tensor, so some cluster will clip them */
     GArray *loops[]; /* of SurveyedLoop, for each warp of each block */
 } Survey;
 

@@ -5,10 +5,6 @@
 /* By how much of itself the period may still be changing. */
 static const double settled = 0.02;
 
-/* A period that only wavers is averaged instead, once it has been watched for this many waves. */
-static const double wavering = 0.1;
-enum { WAVES_TO_AVERAGE = 6 };
-
 Waves waves_affording(double clusters)
 {
     return (Waves){ clusters, .starts = g_array_new(false, true, sizeof(Figures)) };
@@ -54,8 +50,7 @@ void waves_watch(Waves *waves, Chip *chip, double cut_cycles)
     const Figures late = period_before(waves, whole - 1, third),
                   early = period_before(waves, whole - 1 - third, third);
     const double cycles = late.of[FIGURE_CYCLES];
-    if (fabs(cycles - early.of[FIGURE_CYCLES]) >
-        (whole >= WAVES_TO_AVERAGE ? wavering : settled) * (cycles + cut_cycles))
+    if (fabs(cycles - early.of[FIGURE_CYCLES]) > settled * (cycles + cut_cycles))
         return;
     waves->period = whole > FEWEST_WAVES ? period_before(waves, whole - 1, 2 * third) : late;
     waves->dropped = spare;

@@ -218,6 +218,20 @@ static void test_a_slice_is_spared_what_others_fetch(void)
     assert_near(cycles, 0.1);
 }
 
+/* A and B take 1 MiB, of which the second wave finds some part in an L2 of 1.5 MiB. */
+static void test_no_slice_guesses_what_stays_in_l2(void)
+{
+    const SimOptions eager = { .fast = true, .fast_effort = 1 };
+    assert_runs_exactly(sliceable(gemm(1024, 1024, 256, "tile = 128x256x64\n[l2]\nbytes = 1536KiB\n")),
+                        eager);
+}
+
+static void test_no_slice_leaves_out_the_edge_of_a_short_launch(void)
+{
+    const SimOptions eager = { .fast = true, .fast_effort = 1 };
+    assert_runs_exactly(sliceable(gemm(1000, 1024, 128, "tile = 128x256x64\n")), eager);
+}
+
 static void test_a_fault_in_a_slice_is_told_as_in_an_exact_run(void)
 {
     const char *config = sliceable(counting("setp.eq.u32 %p, %b, 1; @%p trap;"));
@@ -257,10 +271,12 @@ int main(int argc, char **argv)
     g_test_add_func("/fast/idle-last-trip", test_reads_are_extrapolated_past_an_idle_last_trip);
     g_test_add_func("/fast/tcgen05", test_tcgen05_work_is_extrapolated);
     g_test_add_func("/fast/both", test_both_together_repeat_exactly);
-    g_test_add_func("/fast/slice", test_a_slice_stands_for_the_chip);
+    g_test_add_func("/fast/slice/alike", test_a_slice_stands_for_the_chip);
     g_test_add_func("/fast/slice/unlike", test_a_slice_of_unlike_blocks_takes_some_of_each);
     g_test_add_func("/fast/slice/persistent", test_a_persistent_slice_allows_for_blocks_with_fewer_tiles);
     g_test_add_func("/fast/slice/sharing", test_a_slice_is_spared_what_others_fetch);
+    g_test_add_func("/fast/slice/l2-in-doubt", test_no_slice_guesses_what_stays_in_l2);
+    g_test_add_func("/fast/slice/edges", test_no_slice_leaves_out_the_edge_of_a_short_launch);
     g_test_add_func("/fast/slice/fault", test_a_fault_in_a_slice_is_told_as_in_an_exact_run);
     g_test_add_func("/fast/exact", test_what_cannot_be_sampled_runs_exactly);
     g_test_add_func("/fast/failed-cut", test_a_failed_cut_leaves_only_waves_to_drop);
