@@ -155,7 +155,6 @@ static Ticks answer_read(SmPort *port, LineRequest request, Ticks asked, bool *m
     calendar_warm_host(lane, asked);
     const Ticks admitted = l2_admit_read(l2, port->gpc->partition, request, asked);
     const Ticks ready = l2_read(l2, port->gpc->partition, request, admitted) - l2->latency;
-
     const Ticks passed =
         calendar_book(lane, ready, crossbar->read_costs[sector_count(request.sectors)].gpc_ticks);
     return_credit(&port->reads, crossbar, passed - (ready - admitted));

@@ -218,6 +218,7 @@ HOT_PATH static const Operation *issue_streak(Sm *sm, SubCore *core, Warp *warp,
     double tensor_load = sm->tensor_load;
     Cycle now = warp->issued_at, due = now + done->stall, clear_until = 0;
     for (; due >= scheduler->pipe_free[next->pipe]; due += next++->stall) {
+        /* Its own issues put rivals off, so this is asked again only when it seems to have run out. */
         if (due > clear_until) {
             clear_until = MIN(MAX(scheduler_unrivalled_until(scheduler), now + 1), limit - 1);
             if (due > clear_until || due < scheduler->free_at)
@@ -270,7 +271,8 @@ static Cycle undisturbed_until(const Chip *chip, const SubCore *core, Cycle now)
     return core->waiting_warps ? MIN(now + chip->lookahead, chip->until) : chip->until;
 }
 
-/* Goes on from an operation that the warp has issued and need not wait for. */
+/* Goes on from an operation that the warp has issued and need not wait for. Observers hear of every issue, so
+ * they get no streaks. */
 static inline void carry_on(Sm *sm, SubCore *core, Warp *warp, const Operation *done, Cycle limit,
                             bool is_observed)
 {

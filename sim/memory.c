@@ -61,7 +61,6 @@ static LsuJob job_for(const Operation *operation, const Request *request)
 static inline void pass_to_lsu(Sm *sm, Warp *warp, const Operation *operation, const Request *request,
                                LsuJob job, bool is_shared, Cycle now)
 {
-
     const LsuTimes times = is_shared ? lsu_shared(&sm->lsu, &warp->core->feeder, &job, now)
                                      : lsu_global(&sm->lsu, &warp->core->feeder, &job, now);
     note_queue(warp->core, is_shared, now);

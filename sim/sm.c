@@ -45,7 +45,6 @@ void sm_clear(Sm *sm)
     tensor_memory_clear(&sm->tensor_memory);
     first_touch_clear(&sm->code);
     first_touch_clear(&sm->constants);
-
     g_free(sm->blocks);
 }
 

@@ -234,7 +234,7 @@ bool evaluate_quickly(Stepper *stepper, const Instr *instr)
         if (!(guard.base & 1))
             return true;
     }
-    Value *result = &stepper->values[in[-1].reg];
+    Value *result = &stepper->values[instr->dst->reg];
     switch (instr->quick.way) {
     case QUICK_MOVE: *result = read_operand(stepper, in); return true;
     case QUICK_ADD:

@@ -26,7 +26,6 @@ struct Stepper {
     uint32_t asking_lanes[2]; /* of the last test, and of the last other operation that gets an answer */
     uint32_t reply_address;   /* in shared memory, of an answer that goes there */
     BlockState *block;
-
     Region local;
     Path *paths;
     Value values[];
@@ -58,6 +57,7 @@ void evaluate(Stepper *stepper, const Instr *instr);
 /* The same for the commonest cases, in a warp whose lanes are all active. False, with nothing done,
  * otherwise. */
 bool evaluate_quickly(Stepper *stepper, const Instr *instr);
+
 void write_result(Stepper *stepper, const Operand *result, Value value, uint32_t lanes);
 void write_lanes(Stepper *stepper, const Operand *result, const uint64_t values[WARP_SIZE], uint32_t unknown,
                  uint32_t lanes);

@@ -56,7 +56,6 @@ static void lay_out_block(Layout *layout, Kernel *kernel, const Block *block)
     if (!branch_of(block))
         g_array_append_vals(layout->code, kernel_new_instr(kernel, form_of(OP_bra, TYPE_none), 0, 0, 0), 1);
     Instr *last = &g_array_index(layout->code, Instr, layout->code->len - 1);
-
     last->polls = block->polls;
     last->first_target = layout->target_count;
     last->target_count = block->targets->len;
@@ -84,7 +83,6 @@ void encode_program(Program *program, GArray *operations, const bool *needed, co
         lay_out_block(&layout, kernel, block_at(kernel, i));
     }
     operation_starts[blocks] = layout.operation_count;
-
     const uint32_t instr_count = layout.code->len;
     program->code = (Instr *)(void *)g_array_free(layout.code, false);
 

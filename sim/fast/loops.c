@@ -21,9 +21,8 @@ struct LoopCutter {
     const Cuts *cuts;
     Pace *pace;
     Position *positions; /* by SM, slot and warp */
-
-    RoleTally *sample;  /* cruising warps count here instead of in the chip's */
-    RoleTally *resting; /* and so does one that has rested, until its next branch shows what held it */
+    RoleTally *sample;   /* cruising warps count here instead of in the chip's */
+    RoleTally *resting;  /* and so does one that has rested, until its next branch shows what held it */
     uint64_t cuts_made, cut_steps; /* by the warps that set the pace */
     WarpCounts warps[MAX_BLOCK_WARPS];
 };
@@ -104,7 +103,6 @@ static void follow_trips(LoopCutter *cutter, const Warp *warp, Position *positio
     cutter->warps[warp->index].sampled_trips += position->stage == STAGE_CRUISING;
     if (plan->sets_pace)
         pace_note_trip(cutter->pace, warp, plan->steps, stage);
-
     position->stage = stage;
     position->stretch += stage == STAGE_OUTSIDE;
     if (done + 1 == kept) {

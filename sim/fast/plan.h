@@ -10,7 +10,6 @@ typedef enum { SHORTCUT_NONE, SHORTCUT_WAVES, SHORTCUT_SLICE, SHORTCUT_LOOPS } S
 typedef struct {
     Slice *slice; /* null for the whole chip; the caller frees it. What follows is then within the slice */
     double slice_growth; /* the launch's work over the slice's */
-
     bool drops_waves;
     double affordable; /* clusters */
     Cuts *cuts;        /* null if loops stay whole; the caller frees it */

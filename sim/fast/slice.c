@@ -13,11 +13,16 @@ enum { WAVES_TO_EVEN_OUT = 4 };
 /* So that two are no more than half. */
 enum { FEWEST_GPCS = 4 };
 
+/* A slice lists its clusters. Of a launch with more than this, dropping waves leaves next to nothing anyway.
+ */
+enum { MOST_CLUSTERS = 4 * MIB };
+
 /* A slice leaves L2 as it was for any later launch, and has no room for clusters that span pairs of SMs. */
 bool slice_can_stand_for(const Chip *chip, const Census *census)
 {
     if (chip->machine->global->file->launches->len > 1 || chip->gpu->chip.gpcs < FEWEST_GPCS ||
-        dim3_volume(chip->program->cluster) > TPC_SMS || !fills_half_the_chip(chip))
+        dim3_volume(chip->program->cluster) > TPC_SMS || !fills_half_the_chip(chip) ||
+        census->clusters > MOST_CLUSTERS)
         return false;
     return (census->are_alike && !census->first->has_edges) ||
            census->clusters >= WAVES_TO_EVEN_OUT * clusters_in_wave(chip, chip->gpu);
