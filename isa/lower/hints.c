@@ -41,7 +41,7 @@ static void describe_instrs(const Program *program, uint32_t count)
         if (instr->action == ACTION_wgmma && !program->kernel->wants_details)
             drop_unkept_results(instr);
         to_branch = is_branch(instr) ? 0 : to_branch + 1;
-        instr->quick = (Quick){ quick_way_for(instr),
+        instr->quick = (Quick){ (uint8_t)quick_way_for(instr),
                                 !guard_of(instr)->reg && guard_of(instr)->bits,
                                 is_coherent(instr) || has(instr, MOD_cg),
                                 (uint8_t)access_bytes(instr),

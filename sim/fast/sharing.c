@@ -60,14 +60,14 @@ static double size_of_inputs(const Chip *chip, const Survey *survey)
 Sharing sharing_in(const Chip *chip, const Survey *survey)
 {
     const L2Spec *l2 = &chip->gpu->l2;
-    const double clusters = (double)clusters_in_launch(chip), inputs = size_of_inputs(chip, survey),
-                 dram_share = find_dram_share(chip);
-    if (!isfinite(dram_share))
-        return (Sharing){ INFINITY, INFINITY,
-                          (double)survey->input_bytes_read * clusters <= about_once * inputs };
+    const double clusters = (double)clusters_in_launch(chip), inputs = size_of_inputs(chip, survey);
     const bool stay = inputs > 0 && inputs <= (double)l2->bytes / l2->partitions &&
                       inputs + (double)survey->labour.bytes_written * clusters <= l2->bytes;
     const bool has_no_later_reader = has_one_wave(chip) && !is_persistent(chip, survey);
-    return (Sharing){ dram_share, stay ? inputs : INFINITY,
-                      !survey->reads_local_memory && (stay || has_no_later_reader || inputs > l2->bytes) };
+    const bool is_known_if_shared =
+                   !survey->reads_local_memory && (stay || has_no_later_reader || inputs > l2->bytes),
+               is_known_if_not = (double)survey->input_bytes_read * clusters <= about_once * inputs;
+    const double dram_share = is_known_if_shared || is_known_if_not ? find_dram_share(chip) : INFINITY;
+    return isfinite(dram_share) ? (Sharing){ dram_share, stay ? inputs : INFINITY, is_known_if_shared }
+                                : (Sharing){ INFINITY, INFINITY, is_known_if_not };
 }

@@ -20,8 +20,9 @@ enum { MOST_CLUSTERS = 4 * MIB };
 /* A slice leaves L2 as it was for any later launch, and has no room for clusters that span pairs of SMs. */
 bool slice_can_stand_for(const Chip *chip, const Census *census)
 {
+    const uint64_t size = dim3_volume(chip->program->cluster);
     if (chip->machine->global->file->launches->len > 1 || chip->gpu->chip.gpcs < FEWEST_GPCS ||
-        dim3_volume(chip->program->cluster) > TPC_SMS || !fills_half_the_chip(chip) ||
+        size > TPC_SMS || chip->gpu->chip.sms % size || !fills_half_the_chip(chip) ||
         census->clusters > MOST_CLUSTERS)
         return false;
     return (census->are_alike && !census->first->has_edges) ||

@@ -29,7 +29,7 @@ double overdraft_of(const Chip *chip, const Survey *survey)
     const Gpu *gpu = chip->gpu;
     g_autoptr(Cuts) cuts = cuts_for(survey, chip->warps_per_block, 0);
     const double step_cycles = cuts ? try_cuts(chip, cuts) : 0;
-    if (step_cycles == 0)
+    if (!cuts || step_cycles == 0)
         return 0;
     const double bytes = (double)((cuts->whole.bytes_read - cuts->kept.bytes_read) * resident_clusters(chip)),
                  ticks = (double)cuts->block_steps * step_cycles * gpu->clock.l2_mhz / gpu->clock.tensor_mhz;

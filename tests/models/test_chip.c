@@ -174,7 +174,7 @@ static void assert_reads_each_line_once(uint32_t row_bytes, uint64_t stride, Cyc
     Path *path = path_with("tma.request_interval=10 tma.store_latency=0");
     SharedPort shared = shared_port_for(&path->gpu);
     Tma tma = tma_for(&path->gpu, &path->port, &shared);
-    TmaJob job = { .copy = { BULK_LOAD, { MIB, row_bytes, { 5, 3, 1, 1 }, { stride, 64 * KIB } } } };
+    TmaJob job = { .copy = { BULK_LOAD, .box = { MIB, row_bytes, { 5, 3, 1, 1 }, { stride, 64 * KIB } } } };
     TmaTimes times;
     uint32_t requests = 0;
     for (uint64_t start = 0; start < 5 * stride; start += stride)

@@ -232,6 +232,26 @@ static void test_no_slice_leaves_out_the_edge_of_a_short_launch(void)
     assert_runs_exactly(sliceable(gemm(1000, 1024, 128, "tile = 128x256x64\n")), eager);
 }
 
+/* Chips whose SMs do not fill their GPCs, and grids that do not fill their waves. */
+static void test_any_chip_can_be_sliced(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (uint32_t round = 0; round < 24; round++) {
+        const uint32_t sms = (uint32_t)g_rand_int_range(random, 2, 24),
+                       gpcs = (uint32_t)g_rand_int_range(random, 4, 10),
+                       tiles = (uint32_t)g_rand_int_range(random, 4, 24);
+        const char *keys = round % 3 == 0 ? "cluster = 2x1" : round % 3 == 1 ? "persistent = true" : "";
+        const char *config =
+            text_of("[chip]\nsms = %u\ngpcs = %u\n[l2]\npartitions = %u\n%s", sms, gpcs, 1 + round % 2,
+                    gemm(128, 64 * tiles, 128, text_of("tile = 64x64x64\n%s\n", keys)));
+        const Result *exact = run_exactly(config), *fast = run_sampled(config);
+        g_assert_cmpuint(fast->faults->len, ==, 0);
+        g_assert_cmpuint(fast->skipped_instructions, <, fast->warp_instructions);
+        assert_near(warp_instructions, 0.1);
+        assert_near(cycles, 0.1);
+    }
+}
+
 static void test_a_fault_in_a_slice_is_told_as_in_an_exact_run(void)
 {
     const char *config = sliceable(counting("setp.eq.u32 %p, %b, 1; @%p trap;"));
@@ -277,6 +297,7 @@ int main(int argc, char **argv)
     g_test_add_func("/fast/slice/sharing", test_a_slice_is_spared_what_others_fetch);
     g_test_add_func("/fast/slice/l2-in-doubt", test_no_slice_guesses_what_stays_in_l2);
     g_test_add_func("/fast/slice/edges", test_no_slice_leaves_out_the_edge_of_a_short_launch);
+    g_test_add_func("/fast/slice/any-chip", test_any_chip_can_be_sliced);
     g_test_add_func("/fast/slice/fault", test_a_fault_in_a_slice_is_told_as_in_an_exact_run);
     g_test_add_func("/fast/exact", test_what_cannot_be_sampled_runs_exactly);
     g_test_add_func("/fast/failed-cut", test_a_failed_cut_leaves_only_waves_to_drop);
