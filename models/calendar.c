@@ -28,36 +28,39 @@ static bool is_full(const CalendarSlot *slot, int64_t number)
     return slot->mark == mark_of(number, FULL);
 }
 
-/* The first slot with room from `wanted` on. An entry that stands for another time round the ring is emptied.
- */
+/* An entry that stands for another time round the ring is emptied. */
+static inline CalendarSlot *slot_numbered(Calendar *calendar, int64_t number)
+{
+    CalendarSlot *slot = place_of(calendar, number);
+    if (!has_room(slot, number) && !is_full(slot, number))
+        *slot = (CalendarSlot){ mark_of(number, HAS_ROOM), .used = 0 };
+    return slot;
+}
+
+/* The first slot with room from `wanted` on. */
 static inline int64_t find_room(Calendar *calendar, int64_t wanted)
 {
     int64_t number = wanted;
-    CalendarSlot *first = place_of(calendar, number), *slot = first;
+    CalendarSlot *first = slot_numbered(calendar, number), *slot = first;
     while (is_full(slot, number))
-        slot = place_of(calendar, number += slot->skip);
+        slot = slot_numbered(calendar, number += slot->skip);
     if (number != wanted && number - wanted < CALENDAR_SLOTS)
         first->skip = (uint32_t)(number - wanted);
-    if (!has_room(slot, number))
-        *slot = (CalendarSlot){ mark_of(number, HAS_ROOM), .used = 0 };
     return number;
 }
 
 /* Moves what a slot cannot hold into those after it. */
 static inline void overflow(Calendar *calendar, CalendarSlot *slot, int64_t number)
 {
-    for (float excess = slot->used - SLOT_TICKS; excess >= 0;) {
-        if (!is_full(slot, number))
-            *slot = (CalendarSlot){ mark_of(number, FULL), .skip = 1 };
-        slot = place_of(calendar, ++number);
-        if (!is_full(slot, number) && !has_room(slot, number))
-            *slot = (CalendarSlot){ mark_of(number, HAS_ROOM), .used = 0 };
+    while (slot->used >= SLOT_TICKS) {
+        const float excess = slot->used - SLOT_TICKS;
+        *slot = (CalendarSlot){ mark_of(number, FULL), .skip = 1 };
+        slot = slot_numbered(calendar, ++number);
         if (excess == 0)
             return;
-        excess += is_full(slot, number) ? SLOT_TICKS : slot->used;
-        if (!is_full(slot, number))
-            slot->used = excess;
-        excess -= SLOT_TICKS;
+        while (is_full(slot, number))
+            slot = slot_numbered(calendar, ++number);
+        slot->used += excess;
     }
 }
 

@@ -43,7 +43,7 @@ typedef struct {
     const JitterSpec *jitter; /* null if there is none */
     ReadCost read_costs[LINE_SECTORS + 1];
     double write_cycles_per_sector;
-    float write_ticks_per_sector, copy_ticks_per_sector;
+    float write_ticks_per_sector;
     Ticks merge_slack, merge_window;
     Merger mergers[MAX_PARTITIONS];
     Ticks aged_at;

@@ -78,12 +78,12 @@ LsuTimes lsu_shared(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now)
         const double bytes = footprint->lane_count * job->access->bytes;
         through = lsu->remote_free = MAX(through, lsu->remote_free + bytes / gpu->cluster.bytes_per_cycle);
     }
-    queue_push(&feeder->shared_queue, cycle_nearest(through));
+    const Cycle left = cycle_nearest(through);
+    queue_push(&feeder->shared_queue, left);
     const uint32_t travel = !job->is_remote ? 0 : gpu->cluster.latency * (job->kind == LSU_STORE ? 1 : 2);
     const uint32_t writing =
         job->kind == LSU_LOAD ? lsu_writing_cycles(gpu, register_bytes(job, footprint)) : 0;
-    return (LsuTimes){ cycle_nearest(through),
-                       cycle_nearest(through) - 1 + gpu->shared.latency + writing + travel };
+    return (LsuTimes){ left, left - 1 + gpu->shared.latency + writing + travel };
 }
 
 LsuTimes lsu_shuffle(Lsu *lsu, LsuFeeder *feeder, Cycle now)
@@ -241,8 +241,8 @@ LsuTimes lsu_global(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now)
         through = MAX(through, read_out);
     }
 
-    queue_push(&feeder->global_queue, cycle_nearest(through));
-    done = MAX(done, cycle_nearest(through) - 1) + lsu->gpu->l1.latency;
-    return (LsuTimes){ cycle_nearest(through),
-                       done + (job->kind == LSU_COPY ? lsu->gpu->l1.async_latency : 0) };
+    const Cycle left = cycle_nearest(through);
+    queue_push(&feeder->global_queue, left);
+    done = MAX(done, left - 1) + lsu->gpu->l1.latency;
+    return (LsuTimes){ left, done + (job->kind == LSU_COPY ? lsu->gpu->l1.async_latency : 0) };
 }

@@ -73,12 +73,11 @@ ChipTotals chip_run(Chip *chip, const SimOptions *options, Result *result)
 {
     const Gpu *gpu = chip->gpu;
     const Cycle start = chip->until = chip->crossbar->clock->cycle + 1, quantum = quantum_for(chip);
-    const size_t warp_slots = (size_t)chip->blocks_per_sm * chip->warps_per_block;
-    Sm *sms = host_table_new(gpu->chip.sms * (sizeof(Sm) + warp_slots * sizeof(Warp)));
+    Sm *sms = host_table_new(gpu->chip.sms * (sizeof(Sm) + warp_slots(chip) * sizeof(Warp)));
     Warp *warps = (Warp *)&sms[gpu->chip.sms];
     g_autofree bool *used_tensor_cores = g_new0(bool, gpu->chip.gpcs);
     for (uint32_t id = 0; id < gpu->chip.sms; id++)
-        sm_init(&sms[id], chip, id, &warps[id * warp_slots]);
+        sm_init(&sms[id], chip, id, &warps[(size_t)id * warp_slots(chip)]);
     ANNOUNCE(chip, on_launch,
              &(LaunchNews){ chip->machine->launch, chip->program, chip->warps_per_block, chip->blocks_per_sm,
                             start });

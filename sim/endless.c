@@ -5,11 +5,6 @@
 /* Each look comes after twice as many issues as the one before, so together they cost next to nothing. */
 enum { FIRST_LOOK_ISSUES = 2 * MIB, GLANCE_ITERATIONS = 256 };
 
-static uint32_t warp_slots(const Chip *chip)
-{
-    return chip->blocks_per_sm * chip->warps_per_block;
-}
-
 static bool is_working(const Warp *warp)
 {
     return warp->operation && !warp->is_waiting && !warp->wait.operation && !warp->operation->polls;

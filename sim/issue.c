@@ -25,14 +25,19 @@ void warp_set_counter(Warp *warp, const Operation *operation, Cycle until, Stall
     warp->counters[operation->counter] = MAX(warp->counters[operation->counter], hold_until(until, cause));
 }
 
+/* When it can issue again, if `hold` is all that holds it besides its last issue. */
+static inline Cycle ready_after(const Warp *warp, Hold hold)
+{
+    return MAX(warp->issued_at + 1 + warp->stalled + warp->branched, hold_end(hold));
+}
+
 static inline void find_ready_time(Warp *warp)
 {
     Hold hold = warp->blocked;
     FOR_EACH_BIT (counter, warp->operation->waits)
         hold = MAX(hold, warp->counters[counter]);
     warp->cause = (uint8_t)hold;
-    warp->core->scheduler.ready[warp->place] =
-        MAX(warp->issued_at + 1 + warp->stalled + warp->branched, hold_end(hold));
+    warp->core->scheduler.ready[warp->place] = ready_after(warp, hold);
 }
 
 RARE static void leave_for_exit(Warp *warp)
@@ -52,7 +57,7 @@ static inline void take_up(Warp *warp, const Operation *operation)
         warp_delay(warp, groups_awaited(&warp->wgmmas, warp->block->sm->chip->gpu->tensor.wgmma_queue - 1),
                    STALL_wgmma_queue);
     if (operation->fetch) {
-        const Cycle wanted = MAX(now + warp->stalled + warp->branched, hold_end(warp->blocked));
+        const Cycle wanted = ready_after(warp, warp->blocked);
         warp_delay(warp, first_touch(core->code, operation->fetch, wanted), STALL_instruction_fetch);
     }
     if (G_UNLIKELY(operation->action == ACTION_exit)) {
@@ -72,8 +77,7 @@ static void jump(Warp *warp, const Operation *from, const Operation *to, const G
         (uint8_t)MIN(gpu->pipes.taken_latency + (is_far ? gpu->fetch.far_jump_latency : 0), UINT8_MAX);
     if (is_far && to->fetch)
         first_touch(warp->core->code, to->fetch,
-                    MAX(warp->issued_at + 1 + warp->stalled + warp->branched, hold_end(warp->blocked)) +
-                        gpu->fetch.jump_miss_latency);
+                    ready_after(warp, warp->blocked) + gpu->fetch.jump_miss_latency);
 }
 
 static inline void move_on(Warp *warp, const Operation *done, const Operation *next, const Gpu *gpu)

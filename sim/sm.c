@@ -58,8 +58,7 @@ Cycle sm_next(const Sm *sm)
 
 void sm_warm_host_early(const Chip *chip, const Sm *sm)
 {
-    const size_t warps = (size_t)chip->blocks_per_sm * chip->warps_per_block,
-                 on_core = divide_up(warps, MAX_SCHEDULERS);
+    const size_t warps = warp_slots(chip), on_core = divide_up(warps, MAX_SCHEDULERS);
     warm_host(sm, offsetof(Sm, steppers) + warps * sizeof(Stepper *));
     for (const SubCore *core = sm->cores; core < sm->cores + MAX_SCHEDULERS; core++) {
         warm_host(core, offsetof(SubCore, scheduler.ready) + on_core * sizeof(Cycle));

@@ -193,6 +193,12 @@ typedef struct {
     Request request;
 } Chip;
 
+/* Of one SM. */
+static inline uint32_t warp_slots(const Chip *chip)
+{
+    return chip->blocks_per_sm * chip->warps_per_block;
+}
+
 /* Calls a hook of each observer. With none, its arguments are not even worked out. */
 #define ANNOUNCE(chip, hook, ...)                                                                            \
     do {                                                                                                     \

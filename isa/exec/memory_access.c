@@ -63,12 +63,11 @@ static bool is_tracked(const Stepper *stepper, const Instr *instr, Space space)
 
 /* Forgets what a store's lanes overwrite, a stretch of neighbours at a time. False, with nothing done, unless
  * they all lie in one region. */
-static bool forget_at_once(Stepper *stepper, const Instr *instr, uint32_t lanes)
+static bool forget_at_once(Stepper *stepper, const Instr *instr, Value address, uint32_t lanes,
+                           uint32_t bytes)
 {
-    const Value address = read_operand(stepper, instr->src);
     const Shape *shape = &shapes_of(stepper)->shapes[address.shape];
-    const uint64_t bytes = instr->quick.access_bytes,
-                   span = (uint64_t)shape->most - (uint64_t)shape->least + bytes;
+    const uint64_t span = (uint64_t)shape->most - (uint64_t)shape->least + bytes;
     const Place lowest =
         find_place(stepper, instr->form.space, address.base + (uint64_t)shape->least, span, 0);
     if (!lowest.region || lowest.space == SPACE_LOCAL || span < bytes)
@@ -86,14 +85,30 @@ static bool forget_at_once(Stepper *stepper, const Instr *instr, uint32_t lanes)
     return true;
 }
 
+/* For a store of values that are not known. */
+RARE static void forget_lanes(Stepper *stepper, const Instr *instr, Value address, uint32_t lanes,
+                              uint32_t bytes)
+{
+    if (forget_at_once(stepper, instr, address, lanes, bytes))
+        return;
+    FOR_EACH_BIT (lane, lanes) {
+        const Place place = locate(stepper, instr, instr->form.space,
+                                   value_in_lane(shapes_of(stepper), address, lane), bytes, lane);
+        if (place.region)
+            region_forget(place.region, place.address, bytes);
+    }
+}
+
 RARE static void store_values(Stepper *stepper, const Instr *instr, uint32_t lanes)
 {
     const uint32_t width = element_bytes(instr), count = stored_count(instr);
     uint32_t known_somewhere = 0;
     for (uint32_t element = 0; element < count; element++)
         known_somewhere |= ~read_operand(stepper, &instr->src[1 + element]).unknown;
-    if (!known_somewhere && forget_at_once(stepper, instr, lanes))
+    if (!known_somewhere) {
+        forget_lanes(stepper, instr, read_operand(stepper, instr->src), lanes, instr->quick.access_bytes);
         return;
+    }
     FOR_EACH_BIT (lane, lanes) {
         const Place place =
             locate_operand(stepper, instr, instr->form.space, instr->src, instr->quick.access_bytes, lane);
@@ -172,17 +187,6 @@ void execute_atomic(Stepper *stepper, const Instr *instr, Request *request)
     signal_arrival_of_bytes(stepper, instr, request);
 }
 
-RARE static void forget_rows(Stepper *stepper, const Instr *instr, Value address, uint32_t lanes,
-                             uint32_t bytes)
-{
-    FOR_EACH_BIT (lane, lanes) {
-        const Place place = locate(stepper, instr, instr->form.space,
-                                   value_in_lane(shapes_of(stepper), address, lane), bytes, lane);
-        if (place.region)
-            region_forget(place.region, place.address, bytes);
-    }
-}
-
 static void move_unknown_matrix(Stepper *stepper, const Instr *instr, Value address, uint32_t lanes,
                                 uint32_t bytes, Request *request)
 {
@@ -192,7 +196,7 @@ static void move_unknown_matrix(Stepper *stepper, const Instr *instr, Value addr
     request_access(stepper, instr, instr->form.space, address, bytes, request);
     request->is_matrix = true;
     if (instr->action == ACTION_store && is_tracked(stepper, instr, request->space))
-        forget_rows(stepper, instr, address, lanes, bytes);
+        forget_lanes(stepper, instr, address, lanes, bytes);
 }
 
 /* ldmatrix and stmatrix: eight lanes give the rows of each matrix. */

@@ -7,12 +7,18 @@ static bool is_run(const Instr *instr)
     return instr->is_needed || instr->action >= FIRST_REQUESTING_ACTION || is_branch(instr);
 }
 
-const Block *innermost_working_loop(const Kernel *kernel, const Block *block)
+static const Block *innermost_working_loop(const Kernel *kernel, const Block *block)
 {
     for (uint32_t i = block->index + 1; i--;)
         if (block_at(kernel, i)->loop_end > block->index && !block_at(kernel, i)->polls)
             return block_at(kernel, i);
     return NULL;
+}
+
+bool is_in_innermost_loop(const Kernel *kernel, const Block *block)
+{
+    const Block *loop = innermost_working_loop(kernel, block);
+    return loop && !holds_working_loop(kernel, loop);
 }
 
 static bool repeats_one_test(const Block *block)
@@ -34,7 +40,7 @@ static void lay_out_block(Layout *layout, Kernel *kernel, const Block *block)
 {
     const uint32_t first = layout->operation_count;
     const Block *loop = innermost_working_loop(kernel, block);
-    const bool is_innermost = loop && !holds_working_loop(kernel, loop);
+    const bool is_innermost = is_in_innermost_loop(kernel, block);
     FOR_EACH_POINTER (const Instr, instr, block->instrs) {
         if (instr->action != ACTION_none) {
             Operation *operation = &layout->operations[layout->operation_count];

@@ -34,7 +34,6 @@ static void drop_unkept_results(Instr *instr)
 
 static void describe_instrs(const Program *program, uint32_t count)
 {
-
     uint32_t to_branch = 0;
     for (uint32_t i = count; i--;) {
         Instr *instr = &program->code[i];

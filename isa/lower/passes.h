@@ -100,8 +100,8 @@ void assign_slots(Program *program, const bool *needed);
 /* encode.c: lays out the code that the stepper runs. The kernel's graph is of no use afterwards. */
 void encode_program(Program *program, GArray *operations, const bool *needed, const Gpu *gpu);
 
-/* The first block of the innermost loop that the block is in, or null. Polling loops do not count. */
-const Block *innermost_working_loop(const Kernel *kernel, const Block *block);
+/* It is in a loop that holds no other. Polling loops do not count. */
+bool is_in_innermost_loop(const Kernel *kernel, const Block *block);
 
 /* hints.c: the last step, on the finished program. */
 void add_hints(Program *program, uint32_t instr_count);

@@ -61,19 +61,13 @@ static void give_slots(Slots *slots, Instr *instr)
     }
 }
 
-static bool is_busy(const Kernel *kernel, const Block *block)
-{
-    const Block *loop = innermost_working_loop(kernel, block);
-    return loop && !holds_working_loop(kernel, loop);
-}
-
 /* Registers that outlive their block. Those of the innermost loops come last, next to the slots that blocks
  * share, so that a warp's busy values lie together in the host's cache. */
 static void give_lasting_slots(Program *program, const Facts *facts, const bool *needed, Reg *by_register)
 {
     g_autofree bool *busy = g_new0(bool, facts->count);
     FOR_EACH_POINTER (const Block, block, program->kernel->blocks) {
-        if (!is_busy(program->kernel, block))
+        if (!is_in_innermost_loop(program->kernel, block))
             continue;
         FOR_EACH_POINTER (const Instr, instr, block->instrs)
             for (const Operand *operand = instr->dst; operand <= guard_of(instr); operand++)
@@ -109,7 +103,7 @@ void assign_slots(Program *program, const bool *needed)
         FOR_EACH_POINTER (Instr, instr, block->instrs)
             give_slots(&slots, instr);
         program->slots = MAX(program->slots, slots.next);
-        if (is_busy(kernel, block))
+        if (is_in_innermost_loop(kernel, block))
             program->busy_slots = MAX(program->busy_slots, slots.next - program->first_busy_slot);
     }
 }

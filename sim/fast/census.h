@@ -7,7 +7,6 @@ typedef struct {
     const Survey *first;
     uint64_t clusters;
     bool are_alike; /* or, in a single wave, the later ones are alike and have less to do */
-    bool has_edges; /* some read much less than others that issue as much */
     uint64_t
         long_ones; /* how many are like the first; and below, what part of its work each of the others has */
     double short_share;

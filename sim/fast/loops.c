@@ -42,7 +42,7 @@ static Position *position_of(const LoopCutter *cutter, const Warp *warp)
 
 LoopCutter *loop_cutter_new(Chip *chip, const Cuts *cuts, Pace *pace)
 {
-    const size_t warps = (size_t)chip->gpu->chip.sms * chip->blocks_per_sm * chip->warps_per_block;
+    const size_t warps = (size_t)chip->gpu->chip.sms * warp_slots(chip);
     LoopCutter *cutter = g_new(LoopCutter, 1);
     *cutter = (LoopCutter){ chip,
                             cuts,

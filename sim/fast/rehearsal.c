@@ -12,7 +12,6 @@ Rehearsal *rehearsal_on(const Chip *model, const Gpu *stage)
     rehearsal->memory = global_memory_for(model->machine->global->file);
     *chip = *model;
     chip->gpu = gpu;
-    chip->chosen = NULL;
     chip->machine =
         machine_new(model->program, model->machine->launch, &rehearsal->memory, model->machine->gpu);
     chip->crossbar = crossbar_new(gpu, &rehearsal->clock);

@@ -17,11 +17,9 @@ static const double clock_haste = 4;
 
 typedef struct {
     Chip *chip;
-    Slice *slice; /* null for the whole chip */
-    bool drops_waves;
+    const Plan *plan;
     Waves waves;
-    const Cuts *cuts; /* null if loops stay whole, as then are the next two */
-    Pace *pace;
+    Pace *pace; /* null if loops stay whole, as then is the next */
     LoopCutter *cutter;
     TimeCut time_cut;
 } Sampling;
@@ -29,8 +27,9 @@ typedef struct {
 /* What the cuts take from a wave. */
 static Figures cut_from_wave(const Sampling *sampling)
 {
-    return sampling->cuts ? figures_times(pace_of_step(sampling->pace), (double)sampling->cuts->block_steps)
-                          : (Figures){ 0 };
+    return sampling->plan->cuts
+               ? figures_times(pace_of_step(sampling->pace), (double)sampling->plan->cuts->block_steps)
+               : (Figures){ 0 };
 }
 
 static void on_branch(void *self, Warp *warp)
@@ -41,9 +40,9 @@ static void on_branch(void *self, Warp *warp)
 static void on_dispatch(void *self)
 {
     Sampling *sampling = self;
-    if (sampling->slice)
-        slice_allow_reads(sampling->slice);
-    if (sampling->drops_waves)
+    if (sampling->plan->slice)
+        slice_allow_reads(sampling->plan->slice, sampling->chip);
+    if (sampling->plan->drops_waves)
         waves_watch(&sampling->waves, sampling->chip, cut_from_wave(sampling).of[FIGURE_CYCLES]);
 }
 
@@ -93,7 +92,7 @@ static void scale_work(Chip *chip, double times)
 
 static Figures make_up_loops(const Sampling *sampling, Figures traffic)
 {
-    const Cuts *cuts = sampling->cuts;
+    const Cuts *cuts = sampling->plan->cuts;
     loop_cutter_make_up(sampling->cutter, sampling->time_cut.block_cycles, sampling->chip->tally);
     scale_products(sampling->chip, growth(cuts->whole.products, cuts->kept.products));
     return figures_plus(sampling->time_cut.launch, traffic_cut(cuts, traffic), 1);
@@ -107,7 +106,7 @@ static Figures make_up_waves(const Sampling *sampling, double wavefronts)
     const double times = growth(chip->unstarted.count + waves->dropped * waves->size, chip->unstarted.count);
     scale_work(chip, times);
     const Figures wave = figures_plus(figures_plus(waves->period, cut_from_wave(sampling), 1),
-                                      traffic_cut(sampling->cuts, waves->period), 1);
+                                      traffic_cut(sampling->plan->cuts, waves->period), 1);
     Figures skipped = figures_times(wave, (double)waves->dropped);
     const uint64_t wave_blocks = waves->size * dim3_volume(chip->program->cluster);
     skipped.of[FIGURE_ACTIVE_CYCLES] =
@@ -134,7 +133,7 @@ static ChipTotals run_with_cuts(Sampling *sampling, const SimOptions *options, R
     Gpu hasty = *chip->gpu;
     hasty.clock.response_us /= clock_haste;
     clock->gpu = &hasty;
-    l2->set_count = sets_for(l2, sampling->cuts);
+    l2->set_count = sets_for(l2, sampling->plan->cuts);
     chip->sampler.on_branch = on_branch;
     chip->sampler.on_end = on_end;
     const ChipTotals totals = chip_run(chip, options, result);
@@ -143,9 +142,9 @@ static ChipTotals run_with_cuts(Sampling *sampling, const SimOptions *options, R
     return totals;
 }
 
-static bool pace_is_sure(const Sampling *sampling, double step_alone)
+static bool pace_is_sure(const Sampling *sampling)
 {
-    const double pace = pace_of_step(sampling->pace).of[FIGURE_CYCLES] / step_alone;
+    const double pace = pace_of_step(sampling->pace).of[FIGURE_CYCLES] / sampling->plan->step_alone;
     return pace >= quickest_pace && pace <= slowest_pace;
 }
 
@@ -162,27 +161,27 @@ static Figures make_up_chip(Chip *chip, double times, ChipTotals totals, Figures
     return skipped;
 }
 
-static void make_up(const Sampling *sampling, const Plan *plan, ChipTotals totals, Figures traffic,
-                    Sample *sample)
+static void make_up(const Sampling *sampling, ChipTotals totals, Figures traffic, Sample *sample)
 {
     const RoleTally *tally = sampling->chip->tally;
-    if (sampling->cuts)
+    if (sampling->plan->cuts)
         loop_cutter_finish(sampling->cutter);
     const uint64_t simulated = role_tally_work(tally).instructions;
-    if (sampling->cuts)
+    if (sampling->plan->cuts)
         sample->skipped = make_up_loops(sampling, traffic);
     const double wavefronts = (double)totals.shared_wavefronts + sample->skipped.of[FIGURE_WAVEFRONTS];
     if (sampling->waves.dropped)
         sample->skipped = figures_plus(sample->skipped, make_up_waves(sampling, wavefronts), 1);
-    if (sampling->slice)
-        sample->skipped = make_up_chip(sampling->chip, plan->slice_growth, totals, traffic, sample->skipped);
+    if (sampling->plan->slice)
+        sample->skipped =
+            make_up_chip(sampling->chip, sampling->plan->slice_growth, totals, traffic, sample->skipped);
     sample->skipped_instructions = role_tally_work(tally).instructions - simulated;
 }
 
 static Shortcut boldest_taken(const Sampling *sampling)
 {
-    return sampling->cuts            ? SHORTCUT_LOOPS
-           : sampling->slice         ? SHORTCUT_SLICE
+    return sampling->plan->cuts      ? SHORTCUT_LOOPS
+           : sampling->plan->slice   ? SHORTCUT_SLICE
            : sampling->waves.dropped ? SHORTCUT_WAVES
                                      : SHORTCUT_NONE;
 }
@@ -193,19 +192,18 @@ static ChipTotals run_plan(Chip *chip, const Plan *plan, const SimOptions *optio
     const Cuts *cuts = plan->cuts;
     g_autoptr(Pace) pace = cuts ? pace_new(chip) : NULL;
     g_autoptr(LoopCutter) cutter = cuts ? loop_cutter_new(chip, cuts, pace) : NULL;
-    Sampling sampling = { chip, plan->slice, plan->drops_waves, waves_affording(plan->affordable),
-                          cuts, pace,        .cutter = cutter };
+    Sampling sampling = { chip, plan, waves_affording(plan->affordable), pace, .cutter = cutter };
     const Figures before = figures_of_traffic(chip);
     chip->sampler = (Sampler){ &sampling, .on_dispatch = on_dispatch };
     const ChipTotals totals =
         cuts ? run_with_cuts(&sampling, options, result) : chip_run(chip, options, result);
     chip->sampler = (Sampler){ 0 };
 
-    const bool is_sound = !result->faults->len && !chip->machine->halt.kind &&
-                          (!cuts || pace_is_sure(&sampling, plan->step_alone));
+    const bool is_sound =
+        !result->faults->len && !chip->machine->halt.kind && (!cuts || pace_is_sure(&sampling));
     *sample = (Sample){ .failed = is_sound ? SHORTCUT_NONE : boldest_taken(&sampling) };
     if (is_sound)
-        make_up(&sampling, plan, totals, figures_plus(figures_of_traffic(chip), before, -1), sample);
+        make_up(&sampling, totals, figures_plus(figures_of_traffic(chip), before, -1), sample);
     waves_clear(&sampling.waves);
     return totals;
 }

@@ -48,9 +48,9 @@ static uint32_t part_of(uint32_t whole, double share)
 static Gpu gpu_of_slice(const Chip *chip, uint32_t sms)
 {
     const Gpu *whole = chip->gpu;
-    const uint32_t gpcs = part_of(whole->chip.gpcs, (double)sms / whole->chip.sms);
-    Gpu gpu = *whole;
     const double share = (double)sms / whole->chip.sms;
+    const uint32_t gpcs = part_of(whole->chip.gpcs, share);
+    Gpu gpu = *whole;
     /* A GPC reads and writes through its own partition. */
     const double partition_share = share * whole->l2.partitions / MIN(gpcs, whole->l2.partitions);
     /* Each SM has as much of its port as those that it stands for: see slice_sms_for. */
@@ -111,8 +111,7 @@ static GArray *choose_clusters(const Chip *chip, const Gpu *slice, bool are_alik
 Slice *slice_new(const Chip *chip, uint32_t sms, Sharing sharing, bool are_alike)
 {
     Slice *slice = g_new(Slice, 1);
-    *slice =
-        (Slice){ gpu_of_slice(chip, sms), .sharing = sharing, .share = (double)sms / chip->gpu->chip.sms };
+    *slice = (Slice){ gpu_of_slice(chip, sms), .sharing = sharing };
     slice->clusters = choose_clusters(chip, &slice->gpu, are_alike);
     return slice;
 }
@@ -129,26 +128,27 @@ void slice_take_chip(Slice *slice, Chip *chip)
     Clock *clock = chip->crossbar->clock;
     slice->whole_crossbar = chip->crossbar;
     chip->gpu = clock->gpu = &slice->gpu;
-    chip->crossbar = slice->crossbar = crossbar_new(&slice->gpu, clock);
+    chip->crossbar = crossbar_new(&slice->gpu, clock);
     chip->chosen = slice->clusters;
 }
 
 void slice_return_chip(Slice *slice, Chip *chip)
 {
+    crossbar_free(chip->crossbar);
     chip->crossbar = slice->whole_crossbar;
     chip->gpu = chip->crossbar->clock->gpu = chip->machine->gpu;
     chip->chosen = NULL;
-    g_clear_pointer(&slice->crossbar, crossbar_free);
 }
 
-void slice_allow_reads(Slice *slice)
+void slice_allow_reads(const Slice *slice, const Chip *chip)
 {
     const Sharing *sharing = &slice->sharing;
-    Dram *dram = &slice->crossbar->l2->dram;
+    Dram *dram = &chip->crossbar->l2->dram;
     if (!isfinite(sharing->dram_share))
         return;
-    const double due = sharing->dram_share * (double)bytes_asked_for(slice->crossbar),
-                 all = slice->share * sharing->input_bytes;
+    const double share = (double)slice->gpu.chip.sms / chip->machine->gpu->chip.sms;
+    const double due = sharing->dram_share * (double)bytes_asked_for(chip->crossbar),
+                 all = share * sharing->input_bytes;
     dram->allowance = MIN(due, all) - (double)dram->read_bytes;
     dram->others_have_fetched = due >= all;
 }

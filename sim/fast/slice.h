@@ -9,9 +9,7 @@ typedef struct {
     Gpu gpu;
     GArray *clusters; /* of uint64_t: the numbers of those that it runs, in order */
     Sharing sharing;
-    double share;       /* of the chip's SMs */
-    Crossbar *crossbar; /* its own while it has the chip; and below, that of the chip meanwhile */
-    Crossbar *whole_crossbar;
+    Crossbar *whole_crossbar; /* the chip's own, while it is the slice */
 } Slice;
 
 bool slice_can_stand_for(const Chip *chip, const Census *census);
@@ -24,11 +22,10 @@ uint32_t slice_sms_for(const Chip *chip, double share, uint32_t fewest_gpcs);
  */
 Slice *slice_new(const Chip *chip, uint32_t sms, Sharing sharing, bool are_alike);
 void slice_free(Slice *slice);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Slice, slice_free)
 
 /* Makes the chip the slice, and whole again. The clock runs on throughout. */
 void slice_take_chip(Slice *slice, Chip *chip);
 void slice_return_chip(Slice *slice, Chip *chip);
 
 /* After each quantum. */
-void slice_allow_reads(Slice *slice);
+void slice_allow_reads(const Slice *slice, const Chip *chip);
