@@ -69,8 +69,19 @@ static inline uint64_t mix_bits(uint64_t value)
     return value ^ value >> 31;
 }
 
-/* One of `count` places, by multiplying with the golden ratio. */
+/* Multiplying with the golden ratio spreads a run of keys evenly over 32 bits. */
+static inline uint32_t spread_quickly(uint64_t key)
+{
+    return (uint32_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+}
+
+/* One of `count` places. */
+static inline uint32_t pick_by(uint32_t spread, uint32_t count)
+{
+    return (uint32_t)((uint64_t)spread * count >> 32);
+}
+
 static inline uint32_t pick_quickly(uint64_t key, uint32_t count)
 {
-    return (uint32_t)((key * UINT64_C(0x9e3779b97f4a7c15) >> 32) * count >> 32);
+    return pick_by(spread_quickly(key), count);
 }

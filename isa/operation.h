@@ -27,6 +27,7 @@ enum {
     SNAG_READS = 1, /* of the register file, whose ports may then hold up the next */
     SNAG_WAITS = 2, /* for a dependence counter, or for its stretch of code */
     SNAG_APART = 4, /* it starts a run, makes a request, or is a special function */
+    SNAG_HOLDS = 8, /* its warp may be held for more than counters */
 };
 
 typedef struct {
@@ -40,19 +41,22 @@ typedef struct {
     bool polls;          /* it is in a loop that does nothing but wait for a change */
     bool is_sole_poll;   /* and that loop is one block, in which this test is all that could change */
     bool loop_is_innermost;
-    uint8_t snags;         /* SNAG_ flags */
-    uint16_t stall;        /* cycles before the warp may issue again, as ptxas sets them */
-    uint16_t interval;     /* cycles for which it holds its pipe */
-    uint16_t latency;      /* of a COUNTED result that needs no Request */
-    uint16_t shared_bytes; /* operands that a wgmma reads */
-    uint16_t refusal;      /* cycles of its interval in which the pipe takes no other work */
+    bool only_times_shared_load; /* it has no guard, and what it reads from the block's own memory steers
+                                    nothing */
+    uint8_t snags;               /* SNAG_ flags */
+    uint16_t stall;              /* cycles before the warp may issue again, as ptxas sets them */
+    uint16_t interval;           /* cycles for which it holds its pipe */
+    uint16_t latency;            /* of a COUNTED result that needs no Request */
+    uint16_t shared_bytes;       /* operands that a wgmma reads */
+    uint16_t refusal;            /* cycles of its interval in which the pipe takes no other work */
     uint32_t tensor_cycles;
     double tensor_load; /* those cycles, weighted by the power that they draw */
     uint32_t fetch;     /* if it may be the first of its stretch of code to run: that stretch, from 1 */
     uint32_t flops;
-    uint32_t line;  /* in the front end's text */
-    uint32_t loop;  /* the innermost loop that it is in, counted from 1; polling loops do not count */
-    uint32_t index; /* for the front end's own use */
+    uint32_t line;   /* in the front end's text */
+    uint32_t loop;   /* the innermost loop that it is in, counted from 1; polling loops do not count */
+    uint32_t number; /* its place in the array */
+    uint32_t index;  /* for the front end's own use */
 } Operation;
 
 typedef enum {

@@ -24,6 +24,11 @@ const Operation *stepper_start(Stepper *stepper, BlockState *block, uint32_t war
 /* Fills in the request. Its `lanes` are 0 if there is nothing to do, or the machine has halted. */
 void stepper_issue(Stepper *stepper, const Operation *operation, Request *request);
 
+/* The same for an operation that `only_times_shared_load`, in a warp that has not diverged. If it has, or
+ * anything is amiss, this returns false and stepper_issue must follow. */
+bool stepper_try_shared_load(Stepper *stepper, const Operation *operation, WarpAccess *access,
+                             bool *is_matrix);
+
 /* Gives an issued barrier operation its result. A test may be answered again until its counter runs out.
  * An allocation is given its first column, and a cancellation its cluster's number plus one, or 0. */
 void stepper_answer(Stepper *stepper, const Operation *operation, uint64_t answer);

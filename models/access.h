@@ -94,9 +94,15 @@ static inline uint32_t pick_at_random(uint64_t key, uint32_t count)
     return (uint32_t)((mix_bits(key) >> 32) * count >> 32);
 }
 
-/* One of `count` sets or channels. Multiplying by the golden ratio spreads any run of lines evenly, and the
- * scrambled start of each run keeps power-of-two strides from piling up, as the hardware's own hash does. */
+/* Any run of lines is spread evenly, and the scrambled start of each run keeps power-of-two strides from
+ * piling up, as the hardware's own hash does. */
+static inline uint32_t spread_of(uint64_t line)
+{
+    return spread_quickly(line ^ (line >> 5 & 0xfff));
+}
+
+/* One of `count` sets or channels. */
 static inline uint32_t pick_evenly(uint64_t line, uint32_t count)
 {
-    return pick_quickly(line ^ (line >> 5 & 0xfff), count);
+    return pick_by(spread_of(line), count);
 }

@@ -3,6 +3,8 @@
 /* An entry's place in the ring says the low bits of its number, so its mark has its state there instead. */
 enum { FULL = 2, HAS_ROOM = 3, STATE_BITS = 3 };
 
+enum { SLOTS_WARMED_AHEAD = 16, LONGEST_QUEUE = CALENDAR_SLOTS / 2 };
+
 static uint32_t mark_of(int64_t number, uint32_t state)
 {
     return ((uint32_t)number & ~(uint32_t)STATE_BITS) | state;
@@ -32,9 +34,20 @@ static bool is_full(const CalendarSlot *slot, int64_t number)
 static inline CalendarSlot *slot_numbered(Calendar *calendar, int64_t number)
 {
     CalendarSlot *slot = place_of(calendar, number);
-    if (!has_room(slot, number) && !is_full(slot, number))
+    if (!has_room(slot, number) && !is_full(slot, number)) {
         *slot = (CalendarSlot){ mark_of(number, HAS_ROOM), .used = 0 };
+        __builtin_prefetch(place_of(calendar, number + SLOTS_WARMED_AHEAD));
+    }
     return slot;
+}
+
+/* The slots from `first` up to `end` are full. */
+static inline void note_queue(Calendar *calendar, int64_t first, int64_t end)
+{
+    if (first < calendar->queue_start || first > calendar->queue_end ||
+        end - calendar->queue_start > LONGEST_QUEUE)
+        calendar->queue_start = first;
+    calendar->queue_end = end - first > LONGEST_QUEUE ? first : end;
 }
 
 /* The first slot with room from `wanted` on. */
@@ -42,10 +55,14 @@ static inline int64_t find_room(Calendar *calendar, int64_t wanted)
 {
     int64_t number = wanted;
     CalendarSlot *first = slot_numbered(calendar, number), *slot = first;
-    while (is_full(slot, number))
+    if (has_room(slot, number))
+        return number;
+    do
         slot = slot_numbered(calendar, number += slot->skip);
-    if (number != wanted && number - wanted < CALENDAR_SLOTS)
+    while (is_full(slot, number));
+    if (number - wanted < CALENDAR_SLOTS)
         first->skip = (uint32_t)(number - wanted);
+    note_queue(calendar, wanted, number);
     return number;
 }
 
@@ -64,20 +81,46 @@ static inline void overflow(Calendar *calendar, CalendarSlot *slot, int64_t numb
     }
 }
 
-void calendar_warm_host(Calendar *calendar, Ticks earliest)
+static inline int64_t slot_for(Calendar *calendar, Ticks earliest)
 {
-    __builtin_prefetch(place_of(calendar, number_at(earliest)));
+    const int64_t wanted = number_at(earliest), behind_queue = MAX(wanted, calendar->queue_end),
+                  number = wanted >= calendar->queue_start ? behind_queue : wanted;
+    return G_LIKELY(has_room(place_of(calendar, number), number)) ? number : find_room(calendar, number);
 }
 
 Ticks calendar_book(Calendar *calendar, Ticks earliest, float duration)
 {
-    int64_t number = number_at(earliest);
+    const int64_t number = slot_for(calendar, earliest);
     CalendarSlot *slot = place_of(calendar, number);
-    if (!has_room(slot, number))
-        slot = place_of(calendar, number = find_room(calendar, number));
     const Ticks start = (Ticks)(number * SLOT_TICKS) + slot->used;
     slot->used += duration;
     if (G_UNLIKELY(slot->used >= SLOT_TICKS))
         overflow(calendar, slot, number);
+    return MAX(start, earliest);
+}
+
+RARE static void move_finger(BusyCalendar *busy, Ticks earliest)
+{
+    const int64_t number = slot_for(&busy->calendar, earliest);
+    busy->slot = place_of(&busy->calendar, number);
+    busy->from = earliest;
+    busy->start = (Ticks)(number * SLOT_TICKS);
+    busy->until = busy->start + SLOT_TICKS;
+}
+
+RARE static void lift_finger(BusyCalendar *busy)
+{
+    overflow(&busy->calendar, busy->slot, number_at(busy->start));
+    busy->until = busy->from;
+}
+
+Ticks busy_calendar_book(BusyCalendar *busy, Ticks earliest, float duration)
+{
+    if (G_UNLIKELY(earliest < busy->from || earliest >= busy->until))
+        move_finger(busy, earliest);
+    const Ticks start = busy->start + busy->slot->used;
+    busy->slot->used += duration;
+    if (G_UNLIKELY(busy->slot->used >= SLOT_TICKS))
+        lift_finger(busy);
     return MAX(start, earliest);
 }

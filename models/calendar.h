@@ -20,13 +20,22 @@ typedef struct {
 } CalendarSlot;
 
 typedef struct {
+    /* A line of its own, which also keeps the present of every calendar from lying in one set of the host's
+     * cache. These slots are known to be full: it is where a queue has formed. */
+    int64_t queue_start, queue_end;
+    char stagger[HOST_LINE_BYTES - 2 * sizeof(int64_t)];
     CalendarSlot slots[CALENDAR_SLOTS];
-    char stagger[HOST_LINE_BYTES]; /* or the present of every calendar would lie in one set of the host's
-                                      cache */
 } Calendar;
 
 /* Books `duration` ticks at or after `earliest`, and returns when they start. */
 Ticks calendar_book(Calendar *calendar, Ticks earliest, float duration);
 
-/* Tells the host's cache that a booking for this time is coming. */
-void calendar_warm_host(Calendar *calendar, Ticks earliest);
+/* A calendar with many bookings in each slot, which keeps its finger on the slot that took the last one. */
+typedef struct {
+    Ticks from, until; /* a booking for any time between these goes to `slot`, which starts at `start` */
+    Ticks start;
+    CalendarSlot *slot;
+    Calendar calendar;
+} BusyCalendar;
+
+Ticks busy_calendar_book(BusyCalendar *busy, Ticks earliest, float duration);

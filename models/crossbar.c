@@ -16,12 +16,13 @@ static void age_mergers(Crossbar *crossbar, Ticks now)
     }
 }
 
-static ReadCost cost_of_read(const CrossbarSpec *spec, uint32_t sectors)
+static ReadCost cost_of_read(const CrossbarSpec *spec, const L2 *l2, uint32_t sectors)
 {
     return (ReadCost){ MAX(sectors * (SECTOR_BYTES / spec->read_bytes_per_cycle), spec->request_interval),
                        (float)sectors *
                            (float)(SECTOR_BYTES * spec->gpc_lanes / spec->gpc_read_bytes_per_tick),
-                       (float)sectors * (float)(SECTOR_BYTES / spec->gpc_copy_bytes_per_tick) };
+                       (float)sectors * (float)(SECTOR_BYTES / spec->gpc_copy_bytes_per_tick),
+                       (float)sectors * l2->read_ticks_per_sector, sectors * SECTOR_BYTES };
 }
 
 Crossbar *crossbar_new(const Gpu *gpu, Clock *clock)
@@ -38,12 +39,15 @@ Crossbar *crossbar_new(const Gpu *gpu, Clock *clock)
                             .write_ticks_per_sector = (float)(SECTOR_BYTES / spec->gpc_write_bytes_per_tick),
                             .merge_slack = spec->merge_slack,
                             .merge_window = spec->merge_window };
-    for (uint32_t sectors = 0; sectors <= LINE_SECTORS; sectors++)
-        crossbar->read_costs[sectors] = cost_of_read(spec, sectors);
+    for (uint32_t sectors = 0; sectors < G_N_ELEMENTS(crossbar->read_costs); sectors++)
+        crossbar->read_costs[sectors] = cost_of_read(spec, crossbar->l2, sector_count(sectors));
     Calendar *lanes = (Calendar *)&crossbar->gpcs[gpcs];
     for (uint32_t gpc = 0; gpc < gpcs; gpc++) {
-        crossbar->gpcs[gpc].partition = gpc % gpu->l2.partitions;
-        crossbar->gpcs[gpc].inwards = &lanes[gpc * spec->gpc_lanes];
+        GpcPort *port = &crossbar->gpcs[gpc];
+        port->partition = gpc % gpu->l2.partitions;
+        port->near = &crossbar->l2->partitions[port->partition];
+        port->merger = &crossbar->mergers[port->partition];
+        port->inwards = &lanes[gpc * spec->gpc_lanes];
     }
     age_mergers(crossbar, clock->ticks);
     return crossbar;
@@ -82,15 +86,12 @@ uint32_t gpc_of_sm(const Gpu *gpu, uint32_t sm)
     return gpc;
 }
 
-static PendingRead *pending_read(const SmPort *port, uint64_t line)
+uint32_t port_warm_host(const SmPort *port, uint64_t line)
 {
-    return &port->gpc->pending[pick_evenly(line, READS_IN_FLIGHT)];
-}
-
-void port_warm_host(const SmPort *port, uint64_t line)
-{
-    __builtin_prefetch(pending_read(port, line));
-    l2_warm_host(port->crossbar->l2, port->gpc->partition, line);
+    const uint32_t spread = spread_of(line);
+    __builtin_prefetch(&port->gpc->pending[pick_by(spread, READS_IN_FLIGHT)]);
+    __builtin_prefetch(l2_set_at(port->crossbar->l2, port->gpc->near, spread));
+    return spread;
 }
 
 SmPort port_for(Crossbar *crossbar, uint32_t gpc)
@@ -124,108 +125,97 @@ static Cycle back_at(const Crossbar *crossbar, Ticks leaves_gpc_port)
     return cycle_nearest(clock_cycle_at(crossbar->clock, leaves_gpc_port)) + crossbar->spec.latency;
 }
 
-/* Of a read that is for the same line. */
-static bool can_join(const PendingRead *read, LineRequest request, Cycle now)
+/* When the data is there, for a read whose turn in L2 has come. */
+static Ticks look_up(L2 *l2, const GpcPort *gpc, LineRequest request, uint32_t spread, Ticks admitted)
 {
-    return (uint32_t)now - read->asked_at + read->window < 2U * read->window && read->vacancies &&
-           !(request.sectors & ~read->sectors) && !request.goes_alone;
-}
-
-/* How long a read at `now` waits if it joins this one. SMs run ahead one after another, so the read that is
- * met first may really be the later one; the earlier then takes as long as that one did. */
-static uint32_t wait_if_joined(const PendingRead *read, Cycle now)
-{
-    const uint32_t duration = read->answered_at - read->asked_at;
-    const int32_t lag = (int32_t)((uint32_t)now - read->asked_at);
-    return duration - MIN((uint32_t)MAX(lag, 0), duration - 1);
-}
-
-/* A line has one entry. While reads of different sectors of it are pending, none can be joined. */
-static bool clashes(const PendingRead *read, LineRequest request, Cycle now)
-{
-    return request.sectors & ~read->sectors && (int32_t)(read->answered_at - (uint32_t)now) > 0;
-}
-
-/* When the reply leaves for the GPC. L2 looks the line up at once, however many replies wait for the port. */
-static Ticks answer_read(SmPort *port, LineRequest request, Ticks asked, bool *misses)
-{
-    Crossbar *crossbar = port->crossbar;
-    L2 *l2 = crossbar->l2;
-    Calendar *lane = &port->gpc->inwards[pick_evenly(request.line, crossbar->spec.gpc_lanes)];
-    calendar_warm_host(lane, asked);
-    const Ticks admitted = l2_admit_read(l2, port->gpc->partition, request, asked);
-    const Ticks ready = l2_read(l2, port->gpc->partition, request, admitted) - l2->latency;
-    const Ticks passed =
-        calendar_book(lane, ready, crossbar->read_costs[sector_count(request.sectors)].gpc_ticks);
-    return_credit(&port->reads, crossbar, passed - (ready - admitted));
-    *misses = ready >= admitted + 1;
-    return passed + l2->latency;
+    Ticks ready = 0;
+    if (!l2_hits(l2, l2_set_at(l2, gpc->near, spread), request, admitted, &ready)) {
+        l2_warm_host_for_miss(l2, request.line);
+        ready = l2_fetch(l2, gpc->partition, request, admitted);
+    }
+    return ready;
 }
 
 /* When copies of a reply, for readers who share it, have had their turn within the GPC. */
-static Cycle copies_back_at(SmPort *port, uint32_t sectors, float duration, Ticks asked)
+static Cycle copies_pass_at(Crossbar *crossbar, GpcPort *gpc, uint32_t bytes, float duration, Ticks asked)
 {
-    port->crossbar->copied_bytes += sectors * SECTOR_BYTES;
-    return back_at(port->crossbar, calendar_book(&port->gpc->copies, asked, duration));
+    crossbar->copied_bytes += bytes;
+    return cycle_nearest(clock_cycle_at(crossbar->clock, busy_calendar_book(&gpc->copies, asked, duration)));
 }
 
-RARE static Cycle multicast_back_at(SmPort *port, uint32_t sectors, Ticks asked)
+RARE static Cycle multicast_passes_at(SmPort *port, uint32_t sectors, Ticks asked)
 {
-    return copies_back_at(port, sectors, (float)sectors * port->crossbar->read_costs[1].copy_ticks, asked);
+    return copies_pass_at(port->crossbar, port->gpc, sectors * SECTOR_BYTES,
+                          (float)sectors * port->crossbar->read_costs[1].copy_ticks, asked);
 }
 
 /* The cycles for which a read can be joined. */
-static uint16_t merge_window(const SmPort *port, Ticks held_up, bool misses)
+static uint16_t merge_window(const Crossbar *crossbar, const Merger *merger, Ticks held_up, bool misses)
 {
-    const Crossbar *crossbar = port->crossbar;
     const Ticks open = crossbar->merge_slack + (misses ? held_up : MIN(held_up, crossbar->merge_window));
-    const int64_t cycles = (int64_t)(MIN(open, crossbar->mergers[port->gpc->partition].lifetime) *
-                                     crossbar->clock->cycles_per_tick);
+    const int64_t cycles = (int64_t)(MIN(open, merger->lifetime) * crossbar->clock->cycles_per_tick);
     return (uint16_t)MIN(cycles, UINT16_MAX);
 }
 
-static Trip steady_read(SmPort *port, LineRequest request, double now)
+/* When the reply has passed the GPC's port. L2 looks the line up at once, however many replies wait for that.
+ */
+static Cycle answer_read(SmPort *port, LineRequest request, uint32_t spread, double sent)
 {
     Crossbar *crossbar = port->crossbar;
+    GpcPort *gpc = port->gpc;
     const CrossbarSpec *spec = &crossbar->spec;
-    const uint32_t count = sector_count(request.sectors);
-    const double start = take_lane(&port->reads, now, crossbar->read_costs[count].sm_cycles);
-    const Cycle asked_at = cycle_below(start);
-    const Ticks asked = clock_ticks_at(crossbar->clock, start);
-    PendingRead *read = pending_read(port, request.line);
-    const bool is_pending = read->line == (uint32_t)request.line;
-    const uint32_t wait =
-        is_pending && can_join(read, request, asked_at) ? wait_if_joined(read, asked_at) : 0;
-    if (wait) {
-        read->vacancies--;
-        const Cycle copied = copies_back_at(port, count, crossbar->read_costs[count].copy_ticks, asked);
-        return (Trip){ start, MAX(asked_at + wait + spec->latency, copied) };
+    const ReadCost *cost = &crossbar->read_costs[request.sectors];
+    const Cycle now = cycle_below(sent);
+    const Ticks asked = clock_ticks_at(crossbar->clock, sent);
+    PendingRead *read = &gpc->pending[pick_by(spread, READS_IN_FLIGHT)];
+    uint8_t may_be_joined = UINT8_MAX;
+    if (read->line == (uint32_t)request.line) {
+        const uint32_t wait =
+            can_join(read, request.sectors, now) && !request.goes_alone ? wait_if_joined(read, now) : 0;
+        if (wait) {
+            read->vacancies--;
+            const Cycle copied = copies_pass_at(crossbar, gpc, cost->bytes, cost->copy_ticks, asked);
+            return MAX(now + wait, copied);
+        }
+        may_be_joined = clashes(read, request.sectors, now) ? 0 : UINT8_MAX;
     }
-    const bool is_closed = is_pending && clashes(read, request, asked_at);
-    bool misses = false;
-    const Ticks answered = answer_read(port, request, asked, &misses);
-    const Cycle done = back_at(crossbar, answered);
-    const uint32_t readers = is_closed ? 1 : misses ? spec->merged_miss_readers : spec->merged_readers;
-    *read = (PendingRead){ (uint32_t)request.line,
-                           (uint32_t)asked_at,
-                           (uint32_t)(done - spec->latency),
-                           merge_window(port, answered - asked - crossbar->l2->latency, misses),
-                           request.sectors,
-                           (uint8_t)(readers - 1) };
-    crossbar->mergers[port->gpc->partition].reads++;
+    read->line = (uint32_t)request.line;
+    read->asked_at = (uint32_t)now;
+    read->sectors = request.sectors;
+    read->vacancies = may_be_joined;
+
+    L2 *l2 = crossbar->l2;
+    Calendar *lane = &gpc->inwards[pick_by(spread, spec->gpc_lanes)];
+    l2->read_bytes += cost->bytes;
+    const Ticks admitted = busy_calendar_book(&gpc->near->reads, asked, cost->l2_ticks),
+                ready = look_up(l2, gpc, request, spread, admitted),
+                passed = calendar_book(lane, ready, cost->gpc_ticks), answered = passed + l2->latency;
+    const bool misses = ready >= admitted + 1;
+    const Cycle answered_at = cycle_nearest(clock_cycle_at(crossbar->clock, answered));
+    return_credit(&port->reads, crossbar, passed - (ready - admitted));
+    read->answered_at = (uint32_t)answered_at;
+    read->window = merge_window(crossbar, gpc->merger, answered - asked - l2->latency, misses);
+    read->vacancies &= (uint8_t)((misses ? spec->merged_miss_readers : spec->merged_readers) - 1);
+    gpc->merger->reads++;
     const Cycle copied =
-        G_UNLIKELY(request.other_readers) ? multicast_back_at(port, count * request.other_readers, asked) : 0;
-    return (Trip){ start, MAX(done, copied) };
+        G_UNLIKELY(request.other_readers)
+            ? multicast_passes_at(port, sector_count(request.sectors) * request.other_readers, asked)
+            : 0;
+    return MAX(answered_at, copied);
 }
 
-Trip port_read(SmPort *port, LineRequest request, double now)
+RARE static uint32_t jitter_at(const SmPort *port, double sent)
+{
+    return jitter_delay(port->crossbar->jitter, (uint32_t)(port->gpc - port->crossbar->gpcs),
+                        cycle_below(sent));
+}
+
+Trip port_read(SmPort *port, LineRequest request, uint32_t spread, double now)
 {
     const Crossbar *crossbar = port->crossbar;
-    Trip trip = steady_read(port, request, now);
-    if (G_UNLIKELY(crossbar->jitter))
-        trip.done +=
-            jitter_delay(crossbar->jitter, (uint32_t)(port->gpc - crossbar->gpcs), cycle_below(trip.sent));
-    return trip;
+    const double sent = take_lane(&port->reads, now, crossbar->read_costs[request.sectors].sm_cycles);
+    const Cycle done = answer_read(port, request, spread, sent) + crossbar->spec.latency;
+    return (Trip){ sent, G_UNLIKELY(crossbar->jitter) ? done + jitter_at(port, sent) : done };
 }
 
 static Trip send(SmPort *port, LineRequest request, double now,
@@ -237,7 +227,7 @@ static Trip send(SmPort *port, LineRequest request, double now,
     const double start = take_lane(
         &port->writes, now, MAX(flits * crossbar->write_cycles_per_sector, crossbar->spec.request_interval));
     const Ticks asked = clock_ticks_at(crossbar->clock, start);
-    const Ticks passed = calendar_book(
+    const Ticks passed = busy_calendar_book(
         &port->gpc->outwards, asked, l2_write_cost(crossbar->l2, request) * crossbar->write_ticks_per_sector);
     const Ticks served = serve(crossbar->l2, port->gpc->partition, request, passed);
 

@@ -5,15 +5,10 @@
 
 #include "models/clock.h"
 #include "models/l2.h"
+#include "models/merging.h"
 #include "models/queue.h"
 
-enum { TPC_SMS = 2, READS_IN_FLIGHT = 8192 };
-
-typedef struct {
-    uint32_t line, asked_at, answered_at; /* the low bits of each */
-    uint16_t window;                      /* cycles for which it can be joined */
-    uint8_t sectors, vacancies;           /* how many more can join */
-} PendingRead;
+enum { TPC_SMS = 2 };
 
 /* The table of pending reads in front of an L2 partition, which its GPCs share. */
 typedef struct {
@@ -23,16 +18,19 @@ typedef struct {
 } Merger;
 
 typedef struct {
-    PendingRead pending[READS_IN_FLIGHT];
-    uint32_t partition;
+    uint32_t partition; /* of L2; and below, that itself and its merger */
+    L2Partition *near;
+    Merger *merger;
     Calendar *inwards; /* one for each lane */
-    Calendar outwards, copies;
+    BusyCalendar copies, outwards;
+    _Alignas(HOST_LINE_BYTES) PendingRead pending[READS_IN_FLIGHT];
 } GpcPort;
 
 /* What a read of some sectors takes of each part of its way. */
 typedef struct {
     double sm_cycles;
-    float gpc_ticks, copy_ticks;
+    float gpc_ticks, copy_ticks, l2_ticks;
+    uint32_t bytes;
 } ReadCost;
 
 typedef struct {
@@ -40,8 +38,8 @@ typedef struct {
     Clock *clock;
     L2 *l2;
     GpcPort *gpcs;
-    const JitterSpec *jitter; /* null if there is none */
-    ReadCost read_costs[LINE_SECTORS + 1];
+    const JitterSpec *jitter;               /* null if there is none */
+    ReadCost read_costs[1 << LINE_SECTORS]; /* by which they are */
     double write_cycles_per_sector;
     float write_ticks_per_sector;
     Ticks merge_slack, merge_window;
@@ -88,9 +86,10 @@ typedef struct {
     Cycle done;  /* when the reply is back */
 } Trip;
 
-Trip port_read(SmPort *port, LineRequest request, double now);
+/* `spread` is what port_warm_host gave for the line. */
+Trip port_read(SmPort *port, LineRequest request, uint32_t spread, double now);
 Trip port_write(SmPort *port, LineRequest request, double now);
 Trip port_atomic(SmPort *port, LineRequest request, double now);
 
-/* See l2_warm_host. */
-void port_warm_host(const SmPort *port, uint64_t line);
+/* Tells the host's cache that a read of this line is coming, and returns spread_of it. */
+uint32_t port_warm_host(const SmPort *port, uint64_t line);

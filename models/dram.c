@@ -55,10 +55,9 @@ static uint32_t channel_of(const Dram *dram, uint64_t line)
     return pick_evenly(page_of(dram, line), dram->channel_count);
 }
 
-void dram_warm_host(Dram *dram, uint64_t line, Ticks now)
+void dram_warm_host(const Dram *dram, uint64_t line)
 {
     __builtin_prefetch(&dram->open_pages[pick_evenly(page_of(dram, line), OPEN_PAGES)]);
-    calendar_warm_host(&dram->channels[channel_of(dram, line)], now);
 }
 
 static bool opens_page(Dram *dram, uint64_t line, Ticks now)

@@ -39,4 +39,4 @@ Ticks dram_read(Dram *dram, uint64_t line, uint32_t sectors, Ticks now);
 Ticks dram_write(Dram *dram, uint64_t line, uint32_t sectors, Ticks now);
 
 /* Tells the host's cache that this line is about to be read. */
-void dram_warm_host(Dram *dram, uint64_t line, Ticks now);
+void dram_warm_host(const Dram *dram, uint64_t line);

@@ -44,18 +44,19 @@ static uint32_t home_of(const L2 *l2, uint64_t line)
 
 static L2Set *set_of(const L2 *l2, uint32_t partition, uint64_t line)
 {
-    return &l2->partitions[partition].sets[(size_t)pick_evenly(line, l2->set_count) * MAX_PARTITIONS];
+    return l2_set_at(l2, &l2->partitions[partition], spread_of(line));
 }
 
-void l2_warm_host(const L2 *l2, uint32_t partition, uint64_t line)
-{
-    __builtin_prefetch(set_of(l2, partition, line));
-}
-
-void l2_warm_host_everywhere(const L2 *l2, uint64_t line)
+void l2_warm_host(const L2 *l2, uint64_t line)
 {
     for (uint32_t partition = 0; partition < MAX_PARTITIONS; partition++)
         __builtin_prefetch(set_of(l2, 0, line) + partition);
+}
+
+void l2_warm_host_for_miss(const L2 *l2, uint64_t line)
+{
+    l2_warm_host(l2, line);
+    dram_warm_host(&l2->dram, line);
 }
 
 /* 24 bits, never all zero. With the set's index they tell lines apart as surely as makes any difference. */
@@ -94,7 +95,7 @@ static inline uint32_t way_with(const L2Set *set, uint32_t tag)
 
 static inline bool is_filling(uint32_t stamp, Ticks now)
 {
-    return stamp - stamp_of(now) < (stamp & 1) * LONGEST_FILL;
+    return stamp & 1 && stamp - stamp_of(now) < LONGEST_FILL;
 }
 
 /* Finds the line, or makes room for it. */
@@ -165,43 +166,29 @@ static Ticks fill_from_home(L2 *l2, uint32_t partition, uint64_t line, uint32_t 
     return note_fill(way, missing, cross_link(l2, partition, missing, there) + l2->far_latency);
 }
 
-HOT_PATH static Ticks fetch_or_fill(L2 *l2, uint32_t partition, uint64_t line, uint32_t sectors,
-                                    uint32_t on_miss, Ticks now)
+HOT_PATH Ticks l2_fetch(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
 {
-    l2_warm_host_everywhere(l2, line);
-    dram_warm_host(&l2->dram, line, now);
+    const uint64_t line = request.line;
     const Way way = claim_to_read(l2, partition, line, now);
-    if (!(sectors & ~*way.tag))
+    if (!(request.sectors & ~*way.tag))
         return way.ready;
-    return home_of(l2, line) == partition ? fill_from_dram(l2, line, on_miss, way, now)
-                                          : fill_from_home(l2, partition, line, on_miss, way, now);
+    return home_of(l2, line) == partition ? fill_from_dram(l2, line, request.on_miss, way, now)
+                                          : fill_from_home(l2, partition, line, request.on_miss, way, now);
 }
 
-/* When the sectors are there. Most reads find that they are, or on their way and too near to be hastened. */
-static inline Ticks fetch(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
+bool l2_hits(const L2 *l2, L2Set *set, LineRequest request, Ticks now, Ticks *ready)
 {
-    L2Set *set = set_of(l2, partition, request.line);
-    const uint32_t way = way_with(set, tag_of(request.line));
-    if (G_LIKELY(way < L2_WAYS && !(request.sectors & ~set->tags[way]))) {
-        const uint32_t stamp = set->stamps[way], ahead = is_filling(stamp, now) ? stamp - stamp_of(now) : 0;
-        if (G_LIKELY(ahead >> 1 < l2->near_fill_ticks)) {
-            set->stamps[way] = stamp_of(now) + ahead;
-            return now + (int32_t)(ahead >> 1);
-        }
+    const size_t way = way_with(set, tag_of(request.line));
+    if (G_UNLIKELY(way == L2_WAYS || request.sectors & ~set->tags[way]))
+        return false;
+    const uint32_t stamp = set->stamps[way], ahead = (stamp - stamp_of(now)) >> 1;
+    if (G_LIKELY(!is_filling(stamp, now))) {
+        set->stamps[way] = stamp_of(now);
+        *ready = now;
+        return true;
     }
-    return fetch_or_fill(l2, partition, request.line, request.sectors, request.on_miss, now);
-}
-
-Ticks l2_admit_read(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
-{
-    const uint32_t count = sector_count(request.sectors);
-    l2->read_bytes += count * SECTOR_BYTES;
-    return calendar_book(&l2->partitions[partition].reads, now, (float)count * l2->read_ticks_per_sector);
-}
-
-Ticks l2_read(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
-{
-    return fetch(l2, partition, request, now) + l2->latency;
+    *ready = now + (int32_t)ahead;
+    return ahead < l2->near_fill_ticks;
 }
 
 float l2_write_cost(const L2 *l2, LineRequest request)
@@ -212,7 +199,7 @@ float l2_write_cost(const L2 *l2, LineRequest request)
 static Ticks book_write(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
 {
     const float duration = l2_write_cost(l2, request) * l2->write_ticks_per_sector;
-    return calendar_book(&l2->partitions[partition].writes, now, duration);
+    return busy_calendar_book(&l2->partitions[partition].writes, now, duration);
 }
 
 /* Makes room for one more dirty line by writing the oldest back, if the set has its share. It stays, clean.
@@ -249,7 +236,7 @@ Ticks l2_atomic(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
 {
     const uint32_t home = home_of(l2, request.line);
     Ticks *unit_free = &l2->atomic_free[pick_evenly(request.line, ATOMIC_UNITS)];
-    const Ticks loaded = fetch(l2, home, request, book_write(l2, home, request, now));
+    const Ticks loaded = l2_fetch(l2, home, request, book_write(l2, home, request, now));
     *claim(l2, home, request.line, now).tag |= (uint32_t)request.sectors << DIRTY_SHIFT;
     *unit_free = MAX(*unit_free, loaded) + request.repeats * l2->spec->atomic_interval;
     return *unit_free + l2->latency + (home == partition ? 0 : l2->far_latency);

@@ -14,7 +14,8 @@ typedef struct {
 
 typedef struct {
     L2Set *sets; /* MAX_PARTITIONS apart: a line's sets lie side by side, since a miss looks in both */
-    Calendar reads, writes, link; /* the link carries what comes in from the other partition */
+    BusyCalendar reads, writes;
+    Calendar link; /* the link carries what comes in from the other partition */
 } L2Partition;
 
 typedef struct {
@@ -46,14 +47,22 @@ typedef struct {
 /* In whole sectors. */
 float l2_write_cost(const L2 *l2, LineRequest request);
 
-/* When a read's turn comes; l2_read is called with that time. */
-Ticks l2_admit_read(L2 *l2, uint32_t partition, LineRequest request, Ticks now);
+/* When the sectors are there, for a read whose turn has come. */
+Ticks l2_fetch(L2 *l2, uint32_t partition, LineRequest request, Ticks now);
+
+/* The same for most reads, which find that they are, or on their way. Otherwise false, with nothing done. */
+bool l2_hits(const L2 *l2, L2Set *set, LineRequest request, Ticks now, Ticks *ready);
+
+static inline L2Set *l2_set_at(const L2 *l2, const L2Partition *partition, uint32_t spread)
+{
+    return &partition->sets[(size_t)pick_by(spread, l2->set_count) * MAX_PARTITIONS];
+}
 
 /* Each returns when the reply leaves the partition. */
-Ticks l2_read(L2 *l2, uint32_t partition, LineRequest request, Ticks now);
+
 Ticks l2_write(L2 *l2, uint32_t partition, LineRequest request, Ticks now);
 Ticks l2_atomic(L2 *l2, uint32_t partition, LineRequest request, Ticks now);
 
-/* Tells the host's cache that this line's tags will be wanted soon. It changes nothing that is simulated. */
-void l2_warm_host(const L2 *l2, uint32_t partition, uint64_t line);
-void l2_warm_host_everywhere(const L2 *l2, uint64_t line);
+/* Tell the host's cache what a write of this line will want soon, or a miss. */
+void l2_warm_host(const L2 *l2, uint64_t line);
+void l2_warm_host_for_miss(const L2 *l2, uint64_t line);

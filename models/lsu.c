@@ -106,10 +106,11 @@ static Cycle note_trip(Lsu *lsu, Queue *in_flight, Trip trip)
     return trip.done;
 }
 
-static Cycle miss(Lsu *lsu, Queue *in_flight, uint64_t line, uint32_t sectors, uint32_t on_miss)
+static Cycle miss(Lsu *lsu, Queue *in_flight, uint64_t line, uint32_t spread, uint32_t sectors,
+                  uint32_t on_miss)
 {
     const LineRequest request = { line, (uint8_t)sectors, .on_miss = (uint8_t)on_miss };
-    return note_trip(lsu, in_flight, port_read(&lsu->port, request, can_miss_at(lsu, in_flight)));
+    return note_trip(lsu, in_flight, port_read(&lsu->port, request, spread, can_miss_at(lsu, in_flight)));
 }
 
 /* The lines of one instruction. */
@@ -132,10 +133,12 @@ static uint64_t line_of(const Lines *lines, const LineUse *use)
 HOT_PATH static Cycle load_past_l1(Lsu *lsu, Queue *in_flight, const Lines *lines)
 {
     Cycle done = 0;
+    uint32_t spreads[WARP_SIZE], *spread = spreads;
     FOR_EACH_LINE (use, lines)
-        port_warm_host(&lsu->port, line_of(lines, use));
+        *spread++ = port_warm_host(&lsu->port, line_of(lines, use));
+    spread = spreads;
     FOR_EACH_LINE (use, lines) {
-        const Cycle arrives = miss(lsu, in_flight, line_of(lines, use), use->sectors,
+        const Cycle arrives = miss(lsu, in_flight, line_of(lines, use), *spread++, use->sectors,
                                    widen_sectors(use->sectors, lines->prefetch_bytes));
         done = MAX(done, arrives);
         lsu->tags_free += 1;
@@ -156,8 +159,8 @@ HOT_PATH static Cycle copy_in_pieces(Lsu *lsu, const Lines *lines, uint32_t piec
             const uint32_t from = first + piece * count / pieces,
                            to = first + ((piece + 1) * count - 1) / pieces,
                            sectors = sectors_spanning(from * SECTOR_BYTES, to * SECTOR_BYTES);
-            const Cycle arrives = miss(lsu, &lsu->copies, line_of(lines, use), sectors,
-                                       widen_sectors(sectors, lines->prefetch_bytes));
+            const Cycle arrives = miss(lsu, &lsu->copies, line_of(lines, use), spread_of(line_of(lines, use)),
+                                       sectors, widen_sectors(sectors, lines->prefetch_bytes));
             done = MAX(done, arrives);
         }
         lsu->tags_free += 1;
@@ -178,8 +181,8 @@ HOT_PATH static Cycle load_through_l1(Lsu *lsu, const Lines *lines)
         const uint32_t missing = use->sectors & ~(uint32_t)line->sectors;
         Cycle there = l1_filled_at(line, cycle_nearest(lsu->tags_free));
         if (missing) {
-            const Cycle arrives = miss(lsu, &lsu->misses, line_of(lines, use), missing,
-                                       widen_sectors(use->sectors, lines->prefetch_bytes));
+            const Cycle arrives = miss(lsu, &lsu->misses, line_of(lines, use), spread_of(line_of(lines, use)),
+                                       missing, widen_sectors(use->sectors, lines->prefetch_bytes));
             there = MAX(there, arrives);
             l1_fill(line, missing, there);
         }
@@ -193,7 +196,7 @@ HOT_PATH static Cycle write_lines(Lsu *lsu, const Lines *lines, LsuKind kind, bo
 {
     Cycle done = 0;
     FOR_EACH_LINE (use, lines)
-        l2_warm_host_everywhere(lsu->port.crossbar->l2, line_of(lines, use));
+        l2_warm_host(lsu->port.crossbar->l2, line_of(lines, use));
     FOR_EACH_LINE (use, lines) {
         const LineRequest request = { line_of(lines, use), use->sectors, use->sectors,
                                       .partial = kind == LSU_ATOMIC ? 0 : use->partial, .repeats = repeats };

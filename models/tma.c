@@ -75,13 +75,14 @@ HOT_PATH static uint32_t read_series(Tma *tma, const Series *series, double unti
     const uint64_t stride = series->stride;
     SmPort *port = tma->port;
     LineRequest request = series->first;
-    uint32_t left = series->count;
+    uint32_t left = series->count, spreads[LINES_WARMED_AHEAD];
     for (uint32_t ahead = 0; ahead < MIN(left, LINES_WARMED_AHEAD); ahead++)
-        port_warm_host(port, request.line + ahead * stride);
+        spreads[(left - ahead) % LINES_WARMED_AHEAD] = port_warm_host(port, request.line + ahead * stride);
     do {
-        port_warm_host(port, request.line + LINES_WARMED_AHEAD * stride);
+        const uint32_t spread = spreads[left % LINES_WARMED_AHEAD];
+        spreads[left % LINES_WARMED_AHEAD] = port_warm_host(port, request.line + LINES_WARMED_AHEAD * stride);
         const double now = can_request_at(tma);
-        const Trip trip = port_read(port, request, now);
+        const Trip trip = port_read(port, request, spread, now);
         note_trip(tma, trip.sent + (now < wgmma_until ? gap_beside_wgmma : gap), trip.done);
         request.line += stride;
     } while (--left && tma->now < until);
@@ -106,7 +107,7 @@ HOT_PATH static uint32_t write_series(Tma *tma, BulkKind kind, const Series *ser
     LineRequest request = series->first;
     uint32_t made = 0;
     do {
-        l2_warm_host_everywhere(tma->port->crossbar->l2, request.line + LINES_WARMED_AHEAD * series->stride);
+        l2_warm_host(tma->port->crossbar->l2, request.line + LINES_WARMED_AHEAD * series->stride);
         write_line(tma, kind, request, series->bytes);
         request.line += series->stride;
     } while (++made < series->count && tma->now < until);
@@ -159,7 +160,7 @@ static Series next_series(const Tma *tma, const BulkCopy *copy)
 static void request_zeros(Tma *tma)
 {
     const LineRequest request = { .sectors = 1, .on_miss = 1, .goes_alone = true };
-    const Trip trip = port_read(tma->port, request, can_request_at(tma));
+    const Trip trip = port_read(tma->port, request, spread_of(request.line), can_request_at(tma));
     note_trip(tma, trip.sent + tma->gpu->tma.request_interval, trip.done);
 }
 

@@ -34,26 +34,21 @@ void scheduler_choose(WarpScheduler *scheduler);
 /* scheduler_choose, for when only this warp has changed, by being ready sooner. */
 void scheduler_offer(WarpScheduler *scheduler, uint32_t warp);
 
-/* The warp that issued last goes on for as long as no other can issue before it. */
-static inline bool scheduler_is_greedy_for_last(const WarpScheduler *scheduler)
-{
-    return scheduler->pick == scheduler->last && scheduler->policy != POLICY_ROUND_ROBIN;
-}
-
-/* Until when that is sure to hold. */
+/* Under a greedy policy, the warp that issued last goes on for as long as no other can issue before it. This
+ * is until when that is sure to hold. */
 static inline Cycle scheduler_unrivalled_until(const WarpScheduler *scheduler)
 {
     return MIN(scheduler->rivals_from,
                MAX(scheduler->contestants_from, scheduler->pipe_free[scheduler->contested]));
 }
 
-/* scheduler_choose, for when only the warp that issued last has changed. It seldom looks at the others. */
-static inline void scheduler_choose_again(WarpScheduler *scheduler)
+/* scheduler_choose under a greedy policy, for when `pick` has issued and only it has changed: it is now ready
+ * at this time and for this pipe. It seldom looks at the others. */
+static inline void scheduler_choose_again(WarpScheduler *scheduler, Cycle ready, size_t pipe)
 {
-    const Cycle next = scheduler_earliest(scheduler, scheduler->last);
-    if (scheduler_is_greedy_for_last(scheduler) && scheduler->pipe[scheduler->last] != PIPE_SPECIAL &&
-        next <= MAX(scheduler->free_at, scheduler_unrivalled_until(scheduler)))
-        scheduler->next = next;
+    const Cycle next = MAX(ready, scheduler->pipe_free[pipe]);
+    if (pipe != PIPE_SPECIAL && (next <= scheduler->free_at || next <= scheduler_unrivalled_until(scheduler)))
+        scheduler->next = MAX(next, scheduler->free_at);
     else
         scheduler_choose(scheduler);
 }

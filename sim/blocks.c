@@ -70,6 +70,7 @@ static void warp_launch(Resident *block, uint32_t index, Cycle block_start)
     groups_reset(&warp->wgmma_groups, sm->chip->group_halvings);
     groups_reset(&warp->wgmmas, sm->chip->wgmma_halvings);
     warp->issued_at = start - 1;
+    warp->due = start;
     warp->slot = (uint8_t)block->slot;
     warp->index = (uint8_t)index;
     warp->stepper = stepper;

@@ -83,8 +83,8 @@ static inline void pass_to_lsu(Sm *sm, Warp *warp, const Operation *operation, c
                              times.left);
 }
 
-HOT_PATH static void perform_any_access(Sm *sm, Warp *warp, const Operation *operation,
-                                        const Request *request, Cycle now)
+HOT_PATH void perform_access(Sm *sm, Warp *warp, const Operation *operation, const Request *request,
+                             Cycle now)
 {
     const LsuJob job = job_for(operation, request);
     const Space space = job.kind == LSU_PREFETCH ? SPACE_GLOBAL : request->space;
@@ -94,15 +94,15 @@ HOT_PATH static void perform_any_access(Sm *sm, Warp *warp, const Operation *ope
         pass_to_lsu(sm, warp, operation, request, job, space == SPACE_SHARED || space == SPACE_CLUSTER, now);
 }
 
-/* Loads from the block's own shared memory are most of all requests, and get a lean copy of the way. */
-HOT_PATH void perform_access(Sm *sm, Warp *warp, const Operation *operation, const Request *request,
-                             Cycle now)
+/* These are most of all requests, and get a lean copy of the way. */
+HOT_PATH bool try_shared_load(Sm *sm, Warp *warp, const Operation *operation, Cycle now)
 {
-    if (operation->action == ACTION_load && request->space == SPACE_SHARED)
-        pass_to_lsu(sm, warp, operation, request,
-                    (LsuJob){ LSU_LOAD, &request->access, .is_matrix = request->is_matrix }, true, now);
-    else
-        perform_any_access(sm, warp, operation, request, now);
+    WarpAccess access;
+    bool is_matrix = false;
+    if (!stepper_try_shared_load(warp->stepper, operation, &access, &is_matrix))
+        return false;
+    pass_to_lsu(sm, warp, operation, NULL, (LsuJob){ LSU_LOAD, &access, .is_matrix = is_matrix }, true, now);
+    return true;
 }
 
 HOT_PATH void perform_async_copy(Sm *sm, Warp *warp, const Operation *operation, const Request *request,

@@ -22,7 +22,7 @@ void sm_init(Sm *sm, Chip *chip, uint32_t id, Warp *warps)
     };
     sm->tma = tma_for(gpu, &sm->lsu.port, &sm->lsu.shared);
     for (SubCore *core = sm->cores; core < sm->cores + SUB_CORES; core++)
-        *core = (SubCore){ read_ports_for(gpu),
+        *core = (SubCore){ read_ports_for(gpu), .wgmma_queue = gpu->tensor.wgmma_queue,
                            .scheduler = { .next = NEVER, .last = MAX_SM_WARPS, .policy = gpu->sm.policy },
                            .code = &sm->code, .feeder = lsu_feeder_for(gpu) };
 }

@@ -50,15 +50,16 @@ typedef struct {
     _Alignas(HOST_LINE_BYTES) const
         Operation *operation; /* the next to issue, or one that has issued and whose answer is awaited */
     Cycle issued_at;          /* the one before */
+    Cycle due;                /* when that one's stall count, and any jump after it, are over */
     Hold blocked;
     uint64_t throttle_mark;
-    uint16_t stalled;
-    uint8_t cause; /* Stall: why it is not ready */
-    uint8_t slot;  /* its block's */
-    uint8_t index; /* within its block */
-    uint8_t branched;
-    uint8_t place;   /* in its scheduler */
-    bool is_waiting; /* for `operation` to finish */
+
+    uint8_t cause;    /* Stall: why it is not ready */
+    uint8_t slot;     /* its block's */
+    uint8_t index;    /* within its block */
+    uint8_t branched; /* cycles of that jump; only observers have it cleared */
+    uint8_t place;    /* in its scheduler */
+    bool is_waiting;  /* for `operation` to finish */
     Stepper *stepper;
     SubCore *core;
     WarpTally *tally;
@@ -84,6 +85,7 @@ typedef struct {
 struct SubCore {
     _Alignas(HOST_LINE_BYTES) ReadPorts ports;
     uint32_t waiting_warps; /* that something outside may wake */
+    uint32_t wgmma_queue;
     Cycle issued_at;
     Cycle tensor_free;
     FirstTouch *code; /* the SM's */
@@ -223,6 +225,7 @@ struct Sm {
     uint32_t id;
     uint32_t resident_blocks;
     double tensor_load;
+    uint64_t working_issues; /* in this turn: see Chip */
     EventQueue events;
     Cycle barrier_free, test_free, launch_free;
     Warp *warps;       /* for each block slot, its warps */
@@ -251,12 +254,20 @@ void sm_warm_host(const Sm *sm);
 void sm_run(Sm *sm);
 void announce_issues(Chip *chip);
 
+/* readiness.c */
+
 /* Holds the warp after the operation that it is issuing. */
 void warp_delay(Warp *warp, Cycle until, Stall cause);
 
 /* The same until warp_resume, for an operation whose end depends on others. */
 void warp_suspend(Warp *warp, Stall cause);
 void warp_resume(Warp *warp, Cycle at);
+
+/* The operation after one that ends a run or has made a request, with the cost of any jump to it. */
+const Operation *warp_follow(Warp *warp, const Operation *done, const Gpu *gpu);
+
+/* Makes the operation the warp's next, and returns when it is ready. The scheduler must then choose again. */
+Cycle warp_take_up(SubCore *core, Warp *warp, const Operation *operation);
 
 /* Gives the warp its next operation, or looks again at when it is ready after a counter has changed. */
 void warp_begin(Warp *warp, const Operation *operation);
@@ -274,6 +285,8 @@ extern Performer *const performers[ACTION_COUNT];
 
 /* memory.c */
 Performer perform_constant, perform_shuffle, perform_access, perform_async_copy, perform_fence;
+/* Makes and performs the request of an operation that `only_times_shared_load`, unless that takes more. */
+bool try_shared_load(Sm *sm, Warp *warp, const Operation *operation, Cycle now);
 Cycle fence_done_at(const Sm *sm, const Warp *warp, FenceScope scope, Cycle now);
 
 /* asynchronous.c */

@@ -142,18 +142,32 @@ HOT_PATH static Space describe_any_access(Stepper *stepper, const Instr *instr, 
     return place.space;
 }
 
-/* Nearly every access is a sound one that names shared or global memory. */
-Space describe_access(Stepper *stepper, const Instr *instr, Space space, Value address, WarpAccess *access)
+bool describe_sound_shared_access(const Stepper *stepper, Value address, WarpAccess *access)
 {
     const ShapeTable *shapes = shapes_of(stepper);
     const Shape *shape = &shapes->shapes[address.shape];
     const uint64_t span = sound_span(shape, address.base, access->bytes),
                    lowest = address.base + (uint64_t)shape->least;
-    if (span && space == SPACE_SHARED &&
-        (lowest & low_bits(RANK_SHIFT)) + span <= stepper->block->shared.size)
-        address.base = (uint32_t)address.base;
-    else if (!span || space != SPACE_GLOBAL || !machine_global_region(stepper->machine, lowest, span))
-        return describe_any_access(stepper, instr, space, address, access);
+    address.base = (uint32_t)address.base;
     set_addresses(shapes, address, access);
-    return space;
+    return span && (lowest & low_bits(RANK_SHIFT)) + span <= stepper->block->shared.size;
+}
+
+static bool describe_sound_global_access(const Stepper *stepper, Value address, WarpAccess *access)
+{
+    const ShapeTable *shapes = shapes_of(stepper);
+    const Shape *shape = &shapes->shapes[address.shape];
+    const uint64_t span = sound_span(shape, address.base, access->bytes);
+    set_addresses(shapes, address, access);
+    return span && machine_global_region(stepper->machine, address.base + (uint64_t)shape->least, span);
+}
+
+/* Nearly every access is a sound one that names shared or global memory. */
+Space describe_access(Stepper *stepper, const Instr *instr, Space space, Value address, WarpAccess *access)
+{
+    if (space == SPACE_SHARED
+            ? describe_sound_shared_access(stepper, address, access)
+            : space == SPACE_GLOBAL && describe_sound_global_access(stepper, address, access))
+        return space;
+    return describe_any_access(stepper, instr, space, address, access);
 }

@@ -30,6 +30,9 @@ Place locate_operand(Stepper *stepper, const Instr *instr, Space space, const Op
  * `access` comes with its lanes and bytes set; its offsets last only until a new shape is made. */
 Space describe_access(Stepper *stepper, const Instr *instr, Space space, Value address, WarpAccess *access);
 
+/* The same for the block's own shared memory. False, and no halt, if any lane may be amiss. */
+bool describe_sound_shared_access(const Stepper *stepper, Value address, WarpAccess *access);
+
 /* From synchronization.c: adds one lane's use of the mbarrier at `operand`, joining it to a like one before
  * it. */
 void request_mbarrier(Stepper *stepper, const Instr *instr, const Operand *operand, uint64_t lane,

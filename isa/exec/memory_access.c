@@ -200,12 +200,32 @@ static void move_unknown_matrix(Stepper *stepper, const Instr *instr, Value addr
 }
 
 /* ldmatrix and stmatrix: eight lanes give the rows of each matrix. */
+static uint32_t matrix_lanes(const Instr *instr)
+{
+    return (uint32_t)((UINT64_C(1) << MATRIX_ROWS * instr->form.vector) - 1);
+}
+
 HOT_PATH void execute_matrix_rows(Stepper *stepper, const Instr *instr, Request *request)
 {
-    const uint32_t lanes = (uint32_t)low_bits(MATRIX_ROWS * instr->form.vector);
+    const uint32_t lanes = matrix_lanes(instr);
     if (require_known(stepper, instr, instr->src, lanes))
         move_unknown_matrix(stepper, instr, read_operand(stepper, instr->src), lanes, MATRIX_ROW_BYTES,
                             request);
+}
+
+bool stepper_try_shared_load(Stepper *stepper, const Operation *operation, WarpAccess *access,
+                             bool *is_matrix)
+{
+    const Instr *instr = catch_up(stepper, operation);
+    const Value address = read_operand(stepper, instr->src);
+    *is_matrix = opcode_of(instr) == OP_ldmatrix;
+    *access = *is_matrix ? (WarpAccess){ .lanes = matrix_lanes(instr), .bytes = MATRIX_ROW_BYTES }
+                         : (WarpAccess){ .lanes = stepper->active, .bytes = instr->quick.access_bytes };
+    if (stepper->path_count | address.unknown | stepper->machine->halt.kind ||
+        !describe_sound_shared_access(stepper, address, access))
+        return false;
+    stepper->pc = instr + 1;
+    return true;
 }
 
 /* wmma.load and wmma.store. Which lane takes what is not specified: consecutive lanes are given consecutive

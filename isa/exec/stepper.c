@@ -194,12 +194,18 @@ RARE static bool waits_for_other_lanes(Stepper *stepper, const Operation *operat
     return park_until_converged(stepper, operation, lanes_to_meet(stepper, instr));
 }
 
+const Instr *catch_up(Stepper *stepper, const Operation *operation)
+{
+    const Instr *instr = &stepper->machine->program->code[operation->index];
+    if (stepper->pc < instr)
+        run_up_to(stepper, instr);
+    return instr;
+}
+
 void stepper_issue(Stepper *stepper, const Operation *operation, Request *request)
 {
     Machine *machine = stepper->machine;
-    const Instr *instr = &machine->program->code[operation->index];
-    if (stepper->pc < instr)
-        run_up_to(stepper, instr);
+    const Instr *instr = catch_up(stepper, operation);
     if (G_UNLIKELY(stepper->path_count) && waits_for_other_lanes(stepper, operation, instr)) {
         request->lanes = 0;
         return;

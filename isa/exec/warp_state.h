@@ -69,6 +69,9 @@ Memo *recall(const Stepper *stepper, const void *key, const Value *in, bool *fou
 /* stepper.c. Only the first halt counts. */
 void halt(Stepper *stepper, HaltKind kind, uint32_t line, const char *format, ...) G_GNUC_PRINTF(4, 5);
 
+/* Runs all that comes before the operation, and returns its own instruction. */
+const Instr *catch_up(Stepper *stepper, const Operation *operation);
+
 /* Works out an instruction without telling the timing models. */
 void run_quietly(Stepper *stepper, const Instr *instr);
 

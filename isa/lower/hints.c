@@ -54,7 +54,8 @@ static uint8_t snags_of(const Operation *operation, bool starts_run)
     const bool is_apart = starts_run || operation->action >= FIRST_REQUESTING_ACTION || operation->counter ||
                           operation->pipe == PIPE_SPECIAL;
     return (is_apart ? SNAG_APART : 0) | (operation->waits || operation->fetch ? SNAG_WAITS : 0) |
-           (operation->fresh_reads ? SNAG_READS : 0);
+           (operation->fresh_reads ? SNAG_READS : 0) |
+           (operation->fetch || operation->action == ACTION_wgmma ? SNAG_HOLDS : 0);
 }
 
 /* The counters that are in use are numbered without gaps, so that a warp's lie together in the host's cache.
@@ -84,6 +85,14 @@ static uint32_t groups_left_pending(const Program *program, const Operation *ope
     return count->reg ? UINT32_MAX : (uint32_t)count->bits;
 }
 
+static bool only_times_shared_load(const Program *program, const Operation *operation)
+{
+    const Instr *instr = &program->code[operation->index];
+    return operation->action == ACTION_load && !operation->ends_run && instr->form.space == SPACE_SHARED &&
+           !instr->is_needed && instr->quick.is_unguarded &&
+           (opcode_of(instr) == OP_ld || opcode_of(instr) == OP_ldmatrix);
+}
+
 void add_hints(Program *program, uint32_t instr_count)
 {
     describe_instrs(program, instr_count);
@@ -91,6 +100,8 @@ void add_hints(Program *program, uint32_t instr_count)
     for (uint32_t i = 0; i < program->operation_count; i++) {
         Operation *operation = &program->operations[i];
         operation->snags = snags_of(operation, i == 0 || operation[-1].ends_run);
+        operation->number = i;
+        operation->only_times_shared_load = only_times_shared_load(program, operation);
         operation->refusal = (uint16_t)(MAX(operation->interval, 1) - 1);
         program->actions |= UINT64_C(1) << operation->action;
         program->most_pending_groups =

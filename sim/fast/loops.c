@@ -129,15 +129,17 @@ void loop_cutter_finish(const LoopCutter *cutter)
 static void repeat_sample(WarpTally *total, const WarpTally *sample, double times, double cycles,
                           const Program *program)
 {
+    uint64_t sampled[STALL_COUNT] = { 0 };
     double waits = 0;
+    warp_tally_add_up(sample, program, sampled);
     for (uint32_t i = 0; i < program->operation_count; i++)
         total->issues[i] += (uint64_t)llround((double)sample->issues[i] * times);
     for (Stall stall = 0; stall < STALL_COUNT; stall++)
-        waits += stall == STALL_issuing ? 0 : (double)sample->cycles[stall];
-    const double stretch = MAX(cycles - (double)sample->cycles[STALL_issuing] * times, 0) / MAX(waits, 1);
+        waits += (double)sample->waits[stall];
+    const double issuing = (double)(sampled[STALL_issuing] + sampled[STALL_dependency]) * times,
+                 stretch = MAX(cycles - issuing, 0) / MAX(waits, 1);
     for (Stall stall = 0; stall < STALL_COUNT; stall++)
-        total->cycles[stall] +=
-            (uint64_t)llround((double)sample->cycles[stall] * (stall == STALL_issuing ? times : stretch));
+        total->waits[stall] += (uint64_t)llround((double)sample->waits[stall] * stretch);
 }
 
 void loop_cutter_make_up(const LoopCutter *cutter, double block_cycles, RoleTally *tally)

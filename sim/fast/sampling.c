@@ -84,7 +84,7 @@ static void scale_work(Chip *chip, double times)
 {
     for (uint32_t index = 0; index < chip->warps_per_block; index++) {
         WarpTally *warp = role_tally_warp(chip->tally, index);
-        scale_counts(warp->cycles, STALL_COUNT, times);
+        scale_counts(warp->waits, STALL_COUNT, times);
         scale_counts(warp->issues, chip->program->operation_count, times);
     }
     scale_products(chip, times);

@@ -12,8 +12,7 @@ RoleTally *role_tally_new(const Program *program, uint32_t warps_per_block)
     tally->program = program;
     tally->warp_count = warps_per_block;
     for (uint32_t i = 0; i < warps_per_block; i++)
-        tally->warps[i] =
-            (WarpTally){ program->operations, .issues = g_new0(uint64_t, program->operation_count) };
+        tally->warps[i].issues = g_new0(uint64_t, program->operation_count);
     return tally;
 }
 
@@ -27,7 +26,7 @@ void role_tally_free(RoleTally *tally)
 void role_tally_add(RoleTally *tally, const Issue *issues, size_t count)
 {
     for (const Issue *issue = issues; issue < issues + count; issue++)
-        warp_tally_add(&tally->warps[issue->warp], issue);
+        tally->warps[issue->warp].issues[issue->operation->number]++;
 }
 
 void role_tally_merge(RoleTally *tally, const RoleTally *other)
@@ -36,13 +35,23 @@ void role_tally_merge(RoleTally *tally, const RoleTally *other)
         for (uint32_t i = 0; i < tally->program->operation_count; i++)
             tally->warps[warp].issues[i] += other->warps[warp].issues[i];
         for (Stall stall = 0; stall < STALL_COUNT; stall++)
-            tally->warps[warp].cycles[stall] += other->warps[warp].cycles[stall];
+            tally->warps[warp].waits[stall] += other->warps[warp].waits[stall];
     }
 }
 
 WarpTally *role_tally_warp(RoleTally *tally, uint32_t warp)
 {
     return &tally->warps[warp];
+}
+
+void warp_tally_add_up(const WarpTally *warp, const Program *program, uint64_t cycles[STALL_COUNT])
+{
+    for (Stall stall = 0; stall < STALL_COUNT; stall++)
+        cycles[stall] += warp->waits[stall];
+    for (uint32_t i = 0; i < program->operation_count; i++) {
+        cycles[STALL_issuing] += warp->issues[i];
+        cycles[STALL_dependency] += warp->issues[i] * (program->operations[i].stall - 1U);
+    }
 }
 
 Work role_tally_work(const RoleTally *tally)
@@ -151,8 +160,7 @@ void role_tally_report(const RoleTally *tally, const char *prefix, GArray *roles
         Role *found = &g_array_index(roles, Role, first + role);
         found->warps++;
         found->members |= 1U << i;
-        for (Stall stall = 0; stall < STALL_COUNT; stall++)
-            found->warp_cycles[stall] += tally->warps[i].cycles[stall];
+        warp_tally_add_up(&tally->warps[i], tally->program, found->warp_cycles);
     }
     /* With one role there is no division of labour to name. */
     if (roles->len == first + 1 && !stated) {

@@ -27,6 +27,50 @@ static void test_a_calendar_fills_gaps_and_never_overbooks(void)
     g_assert_cmpfloat(calendar_book(calendar, next_lap, 5), ==, next_lap);
 }
 
+/* Bookings come a little out of order, and at times faster than they are served, so that queues form. */
+static void test_short_cuts_book_as_a_search_does(void)
+{
+    enum { BOOKINGS = 3000 };
+    for (uint32_t seed = 0; seed < 20; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        g_autofree Calendar *hinted = g_new0(Calendar, 1), *searched = g_new0(Calendar, 1);
+        g_autofree BusyCalendar *busy = g_new0(BusyCalendar, 1);
+        for (uint32_t booking = 0; booking < BOOKINGS; booking++) {
+            const Ticks earliest = booking * 4 + g_rand_double_range(random, 0, seed * 20 + 1);
+            const float duration = (float)g_rand_double_range(random, 0, booking / 500 % 2 ? 4 : 12);
+            searched->queue_start = searched->queue_end = 0;
+            const Ticks start = calendar_book(searched, earliest, duration);
+            g_assert_cmpfloat(calendar_book(hinted, earliest, duration), ==, start);
+            g_assert_cmpfloat(busy_calendar_book(busy, earliest, duration), ==, start);
+        }
+    }
+}
+
+static void test_a_hit_is_ready_when_a_fetch_would_be(void)
+{
+    const Gpu gpu = gpu_with(TOY "l2.partitions=2 l2.bytes=64KiB dram.gigabytes_per_second=100");
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    L2 *quick = l2_new(&gpu), *plain = l2_new(&gpu);
+    uint32_t hits = 0;
+    for (uint32_t read = 0; read < 5000; read++) {
+        const uint8_t sectors = (uint8_t)g_rand_int_range(random, 1, WHOLE_LINE + 1);
+        const LineRequest request = { (uint64_t)g_rand_int_range(random, 1, 400), sectors,
+                                      .on_miss = sectors };
+        const uint32_t partition = read % 2;
+        const Ticks now = read * 2 + g_rand_double_range(random, 0, 500);
+        Ticks ready = 0;
+        if (l2_hits(quick, l2_set_at(quick, &quick->partitions[partition], spread_of(request.line)), request,
+                    now, &ready))
+            hits++;
+        else
+            ready = l2_fetch(quick, partition, request, now);
+        g_assert_cmpfloat(ready, ==, l2_fetch(plain, partition, request, now));
+    }
+    g_assert_cmpuint(hits, >, 1000);
+    l2_free(quick);
+    l2_free(plain);
+}
+
 static void test_dram_pays_once_to_open_a_page(void)
 {
     const Gpu gpu = gpu_with(TOY "dram.activate_share=0.25");
@@ -49,6 +93,12 @@ static void test_a_read_waits_out_a_refresh(void)
         waited += dram_would_read(&dram, 1, now) - now - DRAM_TICKS;
     g_assert_cmpfloat(waited, ==, 70.0 * 71 / 2);
     dram_clear(&dram);
+}
+
+/* When the reply leaves the partition. */
+static Ticks l2_read(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
+{
+    return l2_fetch(l2, partition, request, now) + l2->latency;
 }
 
 static void test_the_far_partition_is_crossed_once(void)
@@ -104,12 +154,17 @@ static Path *path_with(const char *settings)
     return path;
 }
 
+static void read_by(Path *path, LineRequest request, double now)
+{
+    port_read(&path->port, request, spread_of(request.line), now);
+}
+
 /* Whether a second read of the line, `lag` cycles after one at `now`, spares L2 the work. */
 static bool joins(Path *path, uint64_t line, double now, double lag)
 {
-    port_read(&path->port, whole_line(line), now);
+    read_by(path, whole_line(line), now);
     const uint64_t before = path->crossbar->l2->read_bytes;
-    port_read(&path->port, whole_line(line), now + lag);
+    read_by(path, whole_line(line), now + lag);
     return path->crossbar->l2->read_bytes == before;
 }
 
@@ -127,9 +182,9 @@ static void test_reads_of_two_halves_of_a_line_cannot_be_joined(void)
     Path *path = path_with("");
     const LineRequest low = { .line = 1, .sectors = 3, .on_miss = 3 },
                       high = { .line = 1, .sectors = 12, .on_miss = 12 };
-    port_read(&path->port, low, 0);
-    port_read(&path->port, high, 2);
-    port_read(&path->port, high, 4);
+    read_by(path, low, 0);
+    read_by(path, high, 2);
+    read_by(path, high, 4);
     g_assert_cmpuint(path->crossbar->l2->read_bytes, ==, 3 * LINE_BYTES / 2);
 }
 
@@ -137,7 +192,7 @@ static void test_many_reads_push_each_other_out_of_the_merger(void)
 {
     Path *path = path_with("crossbar.merge_entries=16");
     for (uint32_t now = 0; now < MUCH_LATER; now += 4) {
-        port_read(&path->port, whole_line(100 + now), now);
+        read_by(path, whole_line(100 + now), now);
         crossbar_take_activity(path->crossbar, now + 4, 0);
     }
     g_assert_true(joins(path, 1, MUCH_LATER, 16 * 4 - 4));
@@ -242,6 +297,8 @@ int main(int argc, char **argv)
 {
     tests_init(&argc, &argv);
     g_test_add_func("/chip/calendar", test_a_calendar_fills_gaps_and_never_overbooks);
+    g_test_add_func("/chip/calendar-short-cuts", test_short_cuts_book_as_a_search_does);
+    g_test_add_func("/chip/l2-hits", test_a_hit_is_ready_when_a_fetch_would_be);
     g_test_add_func("/chip/dram-pages", test_dram_pays_once_to_open_a_page);
     g_test_add_func("/chip/dram-refresh", test_a_read_waits_out_a_refresh);
     g_test_add_func("/chip/far-partition", test_the_far_partition_is_crossed_once);

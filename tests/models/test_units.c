@@ -93,7 +93,10 @@ static void test_short_cuts_choose_as_a_full_search_does(void)
                 scheduler.last = warp;
                 scheduler.pipe[warp] = (uint8_t)pipes[g_rand_int(random) % G_N_ELEMENTS(pipes)];
                 scheduler.ready[warp] = g_rand_int(random) % 8 ? now + 1 + g_rand_int(random) % 5 : NEVER;
-                (scheduler.ready[warp] == NEVER ? scheduler_choose : scheduler_choose_again)(&scheduler);
+                if (scheduler.ready[warp] == NEVER || scheduler.policy == POLICY_ROUND_ROBIN)
+                    scheduler_choose(&scheduler);
+                else
+                    scheduler_choose_again(&scheduler, scheduler.ready[warp], scheduler.pipe[warp]);
             }
             assert_chose_as_afresh(&scheduler);
         }
