@@ -14,6 +14,9 @@
 
 enum { HOST_LINE_BYTES = 64 };
 
+/* Hides how a pointer was worked out. GCC would otherwise keep the parts, and add them up at every use. */
+#define FORGET_ORIGIN(pointer) __asm__("" : "+r"(pointer))
+
 /* Brings memory that will be wanted soon into the host's cache. It reads it, since a host that is given many
  * prefetches at once drops most of them. */
 static inline void warm_host_line(const void *address)

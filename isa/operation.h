@@ -13,6 +13,8 @@ typedef enum {
 #include "isa/actions.def"
     ACTION_COUNT,
     FIRST_REQUESTING_ACTION = ACTION_collective,
+    FIRST_GROUPED_ACTION = ACTION_async_copy, /* these start, commit or await work that completes in groups */
+    LAST_GROUPED_ACTION = ACTION_wgmma_wait,
 } Action;
 
 /* Counter 0 is never awaited. One serves all mbarrier tests, because a warp has one open at a time, and one
@@ -21,13 +23,12 @@ enum { DEPENDENCE_COUNTERS = 64, NO_COUNTER = 0, MBARRIER_COUNTER = 1, OPERANDS_
 
 enum { INSTRUCTION_BYTES = 16, NAMED_BARRIERS = 16 };
 
-/* What can keep an operation from issuing as soon as the stall count before it says, apart from its pipe and
- * other warps. */
+/* What can keep an operation from issuing as soon as the stall count before it says, apart from its pipe,
+ * the register file and other warps. */
 enum {
-    SNAG_READS = 1, /* of the register file, whose ports may then hold up the next */
-    SNAG_WAITS = 2, /* for a dependence counter, or for its stretch of code */
-    SNAG_APART = 4, /* it starts a run, makes a request, or is a special function */
-    SNAG_HOLDS = 8, /* its warp may be held for more than counters */
+    SNAG_WAITS = 1, /* for a dependence counter, or for its stretch of code */
+    SNAG_APART = 2, /* it starts a run, makes a request, or is a special function */
+    SNAG_HOLDS = 4, /* its warp may be held for more than counters */
 };
 
 typedef struct {

@@ -14,8 +14,6 @@
  */
 Stepper *stepper_new(Machine *machine, uint32_t slot);
 
-size_t stepper_size(const Program *program);
-
 /* Asks the host's cache for the values of the innermost loops. */
 void stepper_warm_host(const Stepper *stepper, const Program *program);
 
@@ -24,10 +22,13 @@ const Operation *stepper_start(Stepper *stepper, BlockState *block, uint32_t war
 /* Fills in the request. Its `lanes` are 0 if there is nothing to do, or the machine has halted. */
 void stepper_issue(Stepper *stepper, const Operation *operation, Request *request);
 
-/* The same for an operation that `only_times_shared_load`, in a warp that has not diverged. If it has, or
- * anything is amiss, this returns false and stepper_issue must follow. */
-bool stepper_try_shared_load(Stepper *stepper, const Operation *operation, WarpAccess *access,
-                             bool *is_matrix);
+/* The same for an operation that `only_times_shared_load`, in a whole warp that has not diverged. Returns a
+ * number that is the same only for the same layout of addresses over the banks. If anything is amiss it is 0,
+ * and stepper_issue must follow. */
+uint64_t stepper_try_shared_load(Stepper *stepper, const Operation *operation);
+
+/* The addresses of the load that has just been tried. Returns whether it is an ldmatrix. */
+bool stepper_describe_shared_load(const Stepper *stepper, const Operation *operation, WarpAccess *access);
 
 /* Gives an issued barrier operation its result. A test may be answered again until its counter runs out.
  * An allocation is given its first column, and a cancellation its cluster's number plus one, or 0. */

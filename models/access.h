@@ -80,12 +80,19 @@ static inline uint32_t sector_count(uint32_t sectors)
     return (uint32_t)(UINT64_C(0x4332322132212110) >> 4 * sectors) & 15;
 }
 
-/* The sectors of a line that lie in the same aligned `bytes` as any of these. */
-static inline uint32_t widen_sectors(uint32_t sectors, uint32_t bytes)
+/* For each set of a line's sectors, four bits: those that lie in the same aligned bytes as any of them. */
+typedef uint64_t Widening;
+
+static inline Widening widening_to(uint32_t bytes)
 {
-    if (bytes >= LINE_BYTES)
-        return sectors ? 15 : 0;
-    return bytes > SECTOR_BYTES ? sectors | (sectors & 5) << 1 | (sectors & 10) >> 1 : sectors;
+    return bytes >= LINE_BYTES    ? UINT64_C(0xfffffffffffffff0)
+           : bytes > SECTOR_BYTES ? UINT64_C(0xfffcfffcfffc3330)
+                                  : UINT64_C(0xfedcba9876543210);
+}
+
+static inline uint32_t widen_sectors(uint32_t sectors, Widening widening)
+{
+    return (uint32_t)(widening >> LINE_SECTORS * sectors) & 15;
 }
 
 /* One of `count` queues, with no regard for what its neighbours pick, so that a burst loads them unevenly. */

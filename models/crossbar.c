@@ -86,12 +86,14 @@ uint32_t gpc_of_sm(const Gpu *gpu, uint32_t sm)
     return gpc;
 }
 
-uint32_t port_warm_host(const SmPort *port, uint64_t line)
+Route port_route(const SmPort *port, uint64_t line)
 {
+    const Crossbar *crossbar = port->crossbar;
+    GpcPort *gpc = port->gpc;
     const uint32_t spread = spread_of(line);
-    __builtin_prefetch(&port->gpc->pending[pick_by(spread, READS_IN_FLIGHT)]);
-    __builtin_prefetch(l2_set_at(port->crossbar->l2, port->gpc->near, spread));
-    return spread;
+    return (Route){ &gpc->pending[pick_by(spread, READS_IN_FLIGHT)],
+                    l2_set_at(crossbar->l2, gpc->near, spread),
+                    &gpc->inwards[pick_by(spread, crossbar->spec.gpc_lanes)] };
 }
 
 SmPort port_for(Crossbar *crossbar, uint32_t gpc)
@@ -117,23 +119,12 @@ static double take_lane(PortLane *lane, double now, double duration)
 
 static void return_credit(PortLane *lane, const Crossbar *crossbar, Ticks at)
 {
-    deep_queue_push(&lane->credits, cycle_below(MAX(clock_cycle_at(crossbar->clock, at), 0)));
+    deep_queue_push(&lane->credits, cycle_below(clock_cycle_at(crossbar->clock, at)));
 }
 
 static Cycle back_at(const Crossbar *crossbar, Ticks leaves_gpc_port)
 {
     return cycle_nearest(clock_cycle_at(crossbar->clock, leaves_gpc_port)) + crossbar->spec.latency;
-}
-
-/* When the data is there, for a read whose turn in L2 has come. */
-static Ticks look_up(L2 *l2, const GpcPort *gpc, LineRequest request, uint32_t spread, Ticks admitted)
-{
-    Ticks ready = 0;
-    if (!l2_hits(l2, l2_set_at(l2, gpc->near, spread), request, admitted, &ready)) {
-        l2_warm_host_for_miss(l2, request.line);
-        ready = l2_fetch(l2, gpc->partition, request, admitted);
-    }
-    return ready;
 }
 
 /* When copies of a reply, for readers who share it, have had their turn within the GPC. */
@@ -153,29 +144,64 @@ RARE static Cycle multicast_passes_at(SmPort *port, uint32_t sectors, Ticks aske
 static uint16_t merge_window(const Crossbar *crossbar, const Merger *merger, Ticks held_up, bool misses)
 {
     const Ticks open = crossbar->merge_slack + (misses ? held_up : MIN(held_up, crossbar->merge_window));
-    const int64_t cycles = (int64_t)(MIN(open, merger->lifetime) * crossbar->clock->cycles_per_tick);
-    return (uint16_t)MIN(cycles, UINT16_MAX);
+    return (uint16_t)MIN(MIN(open, merger->lifetime) * crossbar->clock->cycles_per_tick, UINT16_MAX);
 }
 
-/* When the reply has passed the GPC's port. L2 looks the line up at once, however many replies wait for that.
- */
-static Cycle answer_read(SmPort *port, LineRequest request, uint32_t spread, double sent)
+/* When the reply has passed the GPC's port. L2 had the data `late` after the read's turn came. */
+static inline Cycle send_reply(SmPort *port, const Route *route, const ReadCost *cost, Ticks asked,
+                               Ticks ready, Ticks late, bool misses)
+{
+    const Crossbar *crossbar = port->crossbar;
+    Merger *merger = port->gpc->merger;
+    PendingRead *read = route->pending;
+    const Ticks latency = crossbar->l2->latency, passed = calendar_book(route->lane, ready, cost->gpc_ticks),
+                answered = passed + latency;
+    const Cycle answered_at = cycle_nearest(clock_cycle_at(crossbar->clock, answered));
+    return_credit(&port->reads, crossbar, passed - late);
+    read->answered_at = (uint32_t)answered_at;
+    read->window = merge_window(crossbar, merger, answered - asked - latency, misses);
+    read->vacancies &=
+        (uint8_t)((misses ? crossbar->spec.merged_miss_readers : crossbar->spec.merged_readers) - 1);
+    merger->reads++;
+    return answered_at;
+}
+
+/* L2 looks the line up at once, however many replies wait for the GPC's port. */
+static inline Cycle read_from_l2(SmPort *port, LineRequest request, const Route *route, const ReadCost *cost,
+                                 Ticks asked)
+{
+    L2 *l2 = port->crossbar->l2;
+    l2->read_bytes += cost->bytes;
+    const Ticks admitted = busy_calendar_book(&port->gpc->near->reads, asked, cost->l2_ticks);
+    Ticks ready = 0;
+    switch (l2_look_up(l2, route->set, request, admitted, &ready)) {
+    case L2_HAS_IT: return send_reply(port, route, cost, asked, admitted, 0, false);
+    case L2_MUST_FETCH:
+        l2_warm_host_for_miss(l2, request.line);
+        ready = l2_fetch(l2, port->gpc->partition, request, admitted);
+        break;
+    case L2_AWAITS_IT: break;
+    }
+    return send_reply(port, route, cost, asked, ready, ready - admitted, ready >= admitted + 1);
+}
+
+static inline Cycle answer_read(SmPort *port, LineRequest request, const Route *route, const ReadCost *cost,
+                                double sent)
 {
     Crossbar *crossbar = port->crossbar;
-    GpcPort *gpc = port->gpc;
-    const CrossbarSpec *spec = &crossbar->spec;
-    const ReadCost *cost = &crossbar->read_costs[request.sectors];
     const Cycle now = cycle_below(sent);
     const Ticks asked = clock_ticks_at(crossbar->clock, sent);
-    PendingRead *read = &gpc->pending[pick_by(spread, READS_IN_FLIGHT)];
+    PendingRead *read = route->pending;
     uint8_t may_be_joined = UINT8_MAX;
     if (read->line == (uint32_t)request.line) {
-        const uint32_t wait =
-            can_join(read, request.sectors, now) && !request.goes_alone ? wait_if_joined(read, now) : 0;
-        if (wait) {
-            read->vacancies--;
-            const Cycle copied = copies_pass_at(crossbar, gpc, cost->bytes, cost->copy_ticks, asked);
-            return MAX(now + wait, copied);
+        if (can_join(read, request.sectors, now) && !request.goes_alone) {
+            const uint32_t wait = wait_if_joined(read, now);
+            if (G_LIKELY(wait)) {
+                read->vacancies--;
+                const Cycle copied =
+                    copies_pass_at(crossbar, port->gpc, cost->bytes, cost->copy_ticks, asked);
+                return MAX(now + wait, copied);
+            }
         }
         may_be_joined = clashes(read, request.sectors, now) ? 0 : UINT8_MAX;
     }
@@ -183,24 +209,11 @@ static Cycle answer_read(SmPort *port, LineRequest request, uint32_t spread, dou
     read->asked_at = (uint32_t)now;
     read->sectors = request.sectors;
     read->vacancies = may_be_joined;
-
-    L2 *l2 = crossbar->l2;
-    Calendar *lane = &gpc->inwards[pick_by(spread, spec->gpc_lanes)];
-    l2->read_bytes += cost->bytes;
-    const Ticks admitted = busy_calendar_book(&gpc->near->reads, asked, cost->l2_ticks),
-                ready = look_up(l2, gpc, request, spread, admitted),
-                passed = calendar_book(lane, ready, cost->gpc_ticks), answered = passed + l2->latency;
-    const bool misses = ready >= admitted + 1;
-    const Cycle answered_at = cycle_nearest(clock_cycle_at(crossbar->clock, answered));
-    return_credit(&port->reads, crossbar, passed - (ready - admitted));
-    read->answered_at = (uint32_t)answered_at;
-    read->window = merge_window(crossbar, gpc->merger, answered - asked - l2->latency, misses);
-    read->vacancies &= (uint8_t)((misses ? spec->merged_miss_readers : spec->merged_readers) - 1);
-    gpc->merger->reads++;
+    const Cycle answered_at = read_from_l2(port, request, route, cost, asked);
+    if (G_LIKELY(!request.other_readers))
+        return answered_at;
     const Cycle copied =
-        G_UNLIKELY(request.other_readers)
-            ? multicast_passes_at(port, sector_count(request.sectors) * request.other_readers, asked)
-            : 0;
+        multicast_passes_at(port, sector_count(request.sectors) * request.other_readers, asked);
     return MAX(answered_at, copied);
 }
 
@@ -210,11 +223,13 @@ RARE static uint32_t jitter_at(const SmPort *port, double sent)
                         cycle_below(sent));
 }
 
-Trip port_read(SmPort *port, LineRequest request, uint32_t spread, double now)
+Trip port_read(SmPort *port, LineRequest request, const Route *route, double now)
 {
     const Crossbar *crossbar = port->crossbar;
-    const double sent = take_lane(&port->reads, now, crossbar->read_costs[request.sectors].sm_cycles);
-    const Cycle done = answer_read(port, request, spread, sent) + crossbar->spec.latency;
+    const ReadCost *cost = &crossbar->read_costs[request.sectors];
+    FORGET_ORIGIN(cost);
+    const double sent = take_lane(&port->reads, now, cost->sm_cycles);
+    const Cycle done = answer_read(port, request, route, cost, sent) + crossbar->spec.latency;
     return (Trip){ sent, G_UNLIKELY(crossbar->jitter) ? done + jitter_at(port, sent) : done };
 }
 

@@ -86,10 +86,22 @@ typedef struct {
     Cycle done;  /* when the reply is back */
 } Trip;
 
-/* `spread` is what port_warm_host gave for the line. */
-Trip port_read(SmPort *port, LineRequest request, uint32_t spread, double now);
+/* The places on a line's way to L2. */
+typedef struct {
+    PendingRead *pending;
+    L2Set *set;
+    Calendar *lane;
+} Route;
+
+Route port_route(const SmPort *port, uint64_t line);
+
+/* Tells the host's cache that a read is coming. */
+static inline void route_warm_host(Route route)
+{
+    __builtin_prefetch(route.pending);
+    __builtin_prefetch(route.set);
+}
+
+Trip port_read(SmPort *port, LineRequest request, const Route *route, double now);
 Trip port_write(SmPort *port, LineRequest request, double now);
 Trip port_atomic(SmPort *port, LineRequest request, double now);
-
-/* Tells the host's cache that a read of this line is coming, and returns spread_of it. */
-uint32_t port_warm_host(const SmPort *port, uint64_t line);

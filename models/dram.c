@@ -1,7 +1,5 @@
 #include "models/dram.h"
 
-#include "models/access.h"
-
 #include <math.h>
 
 /* A controller keeps a page open for about as long as it holds requests back to gather them. */
@@ -22,7 +20,7 @@ Dram dram_for(const Gpu *gpu)
         .page_lines = spec->page_bytes / LINE_BYTES,
         .activate_ticks = (float)(read_ticks * spec->activate_share * spec->page_bytes / SECTOR_BYTES),
         .channel_count = spec->channels,
-        .burst_sectors = spec->burst_bytes / SECTOR_BYTES,
+        .burst = widening_to(spec->burst_bytes / SECTOR_BYTES * SECTOR_BYTES),
         .read_ticks_per_sector = (float)(read_ticks * (1 - spec->activate_share)),
         .write_ticks_per_sector = (float)(sector_ticks / spec->write_gigabytes_per_second),
         .latency = spec->latency_ns * ticks_per_ns,
@@ -40,7 +38,7 @@ void dram_clear(Dram *dram)
 
 uint32_t dram_burst(const Dram *dram, uint32_t sectors)
 {
-    return widen_sectors(sectors, dram->burst_sectors * SECTOR_BYTES);
+    return widen_sectors(sectors, dram->burst);
 }
 
 /* Pages are nearly always a power of two, and the host is slow to divide. */

@@ -2,6 +2,7 @@
  * refresh. */
 #pragma once
 
+#include "models/access.h"
 #include "models/calendar.h"
 
 enum { OPEN_PAGES = 16384 };
@@ -15,7 +16,8 @@ typedef struct {
     OpenPage *open_pages;
     uint32_t page_lines;
     float activate_ticks;
-    uint32_t channel_count, burst_sectors;
+    uint32_t channel_count;
+    Widening burst;
     float read_ticks_per_sector, write_ticks_per_sector;
     Ticks latency, refresh, refresh_interval;
     uint64_t read_bytes, written_bytes;

@@ -15,28 +15,24 @@ uint32_t l1_bytes_beside(const Gpu *gpu, uint32_t shared_bytes)
 L1 l1_of_size(uint32_t bytes)
 {
     const uint32_t sets = bytes / LINE_BYTES / L1_WAYS;
-    return (L1){ g_new0(L1Line, (size_t)sets * L1_WAYS), sets };
+    return (L1){ host_table_new((size_t)sets * L1_WAYS * sizeof(L1Line)), sets };
 }
 
 void l1_clear(L1 *l1)
 {
-    g_free(l1->lines);
+    host_table_free(l1->lines);
 }
 
-static L1Line *set_of(const L1 *l1, uint64_t line)
+L1Line *l1_set_of(const L1 *l1, uint64_t line)
 {
     return &l1->lines[(size_t)pick_evenly(line, l1->set_count) * L1_WAYS];
 }
 
-void l1_warm_host(const L1 *l1, uint64_t line)
+L1Line *l1_claim(L1Line set[L1_WAYS], uint64_t line)
 {
-    __builtin_prefetch(set_of(l1, line));
-}
-
-L1Line *l1_claim(L1 *l1, uint64_t line)
-{
-    L1Line *set = set_of(l1, line);
     const uint32_t tag = (uint32_t)(line ^ line >> 32 << 20) & 0xfffffff;
+    if (set[0].tag == tag)
+        return set;
     L1Line moving = set[0];
     for (uint32_t way = 1; way < L1_WAYS && moving.tag != tag; way++) {
         const L1Line next = set[way];

@@ -21,11 +21,11 @@ uint32_t l1_bytes_beside(const Gpu *gpu, uint32_t shared_bytes);
 L1 l1_of_size(uint32_t bytes);
 void l1_clear(L1 *l1);
 
-/* The entry for a line, which takes the place of the least recently used if it is not there. */
-L1Line *l1_claim(L1 *l1, uint64_t line);
+/* The first of the ways in which a line can be. */
+L1Line *l1_set_of(const L1 *l1, uint64_t line);
 
-/* Tells the host's cache that this line's set will be wanted soon. */
-void l1_warm_host(const L1 *l1, uint64_t line);
+/* The entry for a line, which takes the place of the least recently used if it is not there. */
+L1Line *l1_claim(L1Line set[L1_WAYS], uint64_t line);
 
 static inline void l1_fill(L1Line *line, uint32_t sectors, Cycle at)
 {

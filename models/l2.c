@@ -71,14 +71,19 @@ static uint32_t stamp_of(Ticks time)
     return (uint32_t)(int64_t)time * 2;
 }
 
+/* A set fills from its last way down, and never empties. */
 static uint32_t least_recently_used(const L2Set *set, Ticks now)
 {
+    uint32_t last_empty = L2_WAYS - 1;
+    if (G_UNLIKELY(!set->tags[0])) {
+        while (set->tags[last_empty])
+            last_empty--;
+        return last_empty;
+    }
     const uint32_t horizon = stamp_of(now) + LONGEST_FILL;
     uint64_t oldest = 0;
-    for (uint32_t way = 0; way < L2_WAYS; way++) {
-        const uint64_t age = set->tags[way] ? horizon - set->stamps[way] : UINT32_MAX;
-        oldest = MAX(oldest, age * L2_WAYS + way);
-    }
+    for (uint32_t way = 0; way < L2_WAYS; way++)
+        oldest = MAX(oldest, (uint64_t)(horizon - set->stamps[way]) * L2_WAYS + way);
     return (uint32_t)(oldest % L2_WAYS);
 }
 
@@ -176,19 +181,18 @@ HOT_PATH Ticks l2_fetch(L2 *l2, uint32_t partition, LineRequest request, Ticks n
                                           : fill_from_home(l2, partition, line, request.on_miss, way, now);
 }
 
-bool l2_hits(const L2 *l2, L2Set *set, LineRequest request, Ticks now, Ticks *ready)
+L2Finding l2_look_up(const L2 *l2, L2Set *set, LineRequest request, Ticks now, Ticks *ready)
 {
     const size_t way = way_with(set, tag_of(request.line));
     if (G_UNLIKELY(way == L2_WAYS || request.sectors & ~set->tags[way]))
-        return false;
+        return L2_MUST_FETCH;
     const uint32_t stamp = set->stamps[way], ahead = (stamp - stamp_of(now)) >> 1;
     if (G_LIKELY(!is_filling(stamp, now))) {
         set->stamps[way] = stamp_of(now);
-        *ready = now;
-        return true;
+        return L2_HAS_IT;
     }
     *ready = now + (int32_t)ahead;
-    return ahead < l2->near_fill_ticks;
+    return ahead < l2->near_fill_ticks ? L2_AWAITS_IT : L2_MUST_FETCH;
 }
 
 float l2_write_cost(const L2 *l2, LineRequest request)

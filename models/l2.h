@@ -50,8 +50,10 @@ float l2_write_cost(const L2 *l2, LineRequest request);
 /* When the sectors are there, for a read whose turn has come. */
 Ticks l2_fetch(L2 *l2, uint32_t partition, LineRequest request, Ticks now);
 
-/* The same for most reads, which find that they are, or on their way. Otherwise false, with nothing done. */
-bool l2_hits(const L2 *l2, L2Set *set, LineRequest request, Ticks now, Ticks *ready);
+typedef enum { L2_HAS_IT, L2_AWAITS_IT, L2_MUST_FETCH } L2Finding;
+
+/* A quick way to the same for most reads. `ready` is set if the sectors are on their way. */
+L2Finding l2_look_up(const L2 *l2, L2Set *set, LineRequest request, Ticks now, Ticks *ready);
 
 static inline L2Set *l2_set_at(const L2 *l2, const L2Partition *partition, uint32_t spread)
 {

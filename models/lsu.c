@@ -37,16 +37,22 @@ void lsu_clear(Lsu *lsu)
     queue_clear(&lsu->copies);
 }
 
-/* Returns when the instruction reaches the head of the scheduler's path. */
-static double feed(const Lsu *lsu, LsuFeeder *feeder, LsuKind kind, uint32_t register_bytes, Cycle now)
+/* For how long an instruction holds its scheduler's path. */
+static double feeding_cycles(const Lsu *lsu, LsuKind kind, uint32_t register_bytes)
 {
     const LsuSpec *spec = &lsu->gpu->lsu;
-    const double start = MAX(cycle_as_real(now), feeder->free_at);
     const uint32_t moving = kind == LSU_LOAD ? register_bytes / spec->load_bytes_per_cycle
                             : kind == LSU_STORE || kind == LSU_ATOMIC
                                 ? register_bytes / spec->store_bytes_per_cycle
                                 : 0;
-    feeder->free_at = start + MAX(spec->interval, moving);
+    return MAX(spec->interval, moving);
+}
+
+/* Returns when the instruction reaches the head of that path. */
+static double feed(LsuFeeder *feeder, double cycles, Cycle now)
+{
+    const double start = MAX(cycle_as_real(now), feeder->free_at);
+    feeder->free_at = start + cycles;
     return start;
 }
 
@@ -63,34 +69,40 @@ static double pass_port(Lsu *lsu, Cycle now, double start, uint32_t wavefronts)
     return MAX(alone, queued);
 }
 
-LsuTimes lsu_shared(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now)
+SharedCost lsu_shared_cost(const Lsu *lsu, const LsuJob *job)
 {
     const Gpu *gpu = lsu->gpu;
     const Footprint *footprint =
         coalesce(lsu->coalescer, job->access, job->kind == LSU_LOAD && !job->is_matrix);
+    const uint32_t bytes = register_bytes(job, footprint),
+                   travel = !job->is_remote ? 0 : gpu->cluster.latency * (job->kind == LSU_STORE ? 1 : 2),
+                   writing = job->kind == LSU_LOAD ? lsu_writing_cycles(gpu, bytes) : 0;
     /* An atomic reads and then writes, and lanes with one address take turns. */
-    const uint32_t wavefronts =
-        job->kind == LSU_ATOMIC ? 2U * MAX(footprint->wavefronts, footprint->repeats) : footprint->wavefronts;
-    const double start = feed(lsu, feeder, job->kind, register_bytes(job, footprint), now);
-    double through = pass_port(lsu, now, start, wavefronts);
-    lsu->shared.wavefronts += wavefronts;
-    if (job->is_remote) {
-        const double bytes = footprint->lane_count * job->access->bytes;
-        through = lsu->remote_free = MAX(through, lsu->remote_free + bytes / gpu->cluster.bytes_per_cycle);
-    }
+    return (SharedCost){ feeding_cycles(lsu, job->kind, bytes),
+                         job->kind == LSU_ATOMIC ? 2U * MAX(footprint->wavefronts, footprint->repeats)
+                                                 : footprint->wavefronts,
+                         gpu->shared.latency + writing + travel,
+                         job->is_remote ? footprint->lane_count * job->access->bytes : 0 };
+}
+
+LsuTimes lsu_shared(Lsu *lsu, LsuFeeder *feeder, const SharedCost *cost, Cycle now)
+{
+    double through = pass_port(lsu, now, feed(feeder, cost->feeding_cycles, now), cost->wavefronts);
+    lsu->shared.wavefronts += cost->wavefronts;
+    if (G_UNLIKELY(cost->remote_bytes))
+        through = lsu->remote_free =
+            MAX(through, lsu->remote_free + cost->remote_bytes / lsu->gpu->cluster.bytes_per_cycle);
     const Cycle left = cycle_nearest(through);
     queue_push(&feeder->shared_queue, left);
-    const uint32_t travel = !job->is_remote ? 0 : gpu->cluster.latency * (job->kind == LSU_STORE ? 1 : 2);
-    const uint32_t writing =
-        job->kind == LSU_LOAD ? lsu_writing_cycles(gpu, register_bytes(job, footprint)) : 0;
-    return (LsuTimes){ left, left - 1 + gpu->shared.latency + writing + travel };
+    return (LsuTimes){ left, left - 1 + cost->latency };
 }
 
 LsuTimes lsu_shuffle(Lsu *lsu, LsuFeeder *feeder, Cycle now)
 {
-    const Cycle through = cycle_nearest(pass_port(lsu, now, feed(lsu, feeder, LSU_LOAD, 0, now), 1));
+    const LsuSpec *spec = &lsu->gpu->lsu;
+    const Cycle through = cycle_nearest(pass_port(lsu, now, feed(feeder, spec->interval, now), 1));
     queue_push(&feeder->shared_queue, through);
-    return (LsuTimes){ through, through - 1 + lsu->gpu->lsu.shuffle_latency };
+    return (LsuTimes){ through, through - 1 + spec->shuffle_latency };
 }
 
 /* A request goes to L2 once there is room for one more in flight. The tags wait meanwhile. */
@@ -106,18 +118,18 @@ static Cycle note_trip(Lsu *lsu, Queue *in_flight, Trip trip)
     return trip.done;
 }
 
-static Cycle miss(Lsu *lsu, Queue *in_flight, uint64_t line, uint32_t spread, uint32_t sectors,
+static Cycle miss(Lsu *lsu, Queue *in_flight, uint64_t line, const Route *route, uint32_t sectors,
                   uint32_t on_miss)
 {
     const LineRequest request = { line, (uint8_t)sectors, .on_miss = (uint8_t)on_miss };
-    return note_trip(lsu, in_flight, port_read(&lsu->port, request, spread, can_miss_at(lsu, in_flight)));
+    return note_trip(lsu, in_flight, port_read(&lsu->port, request, route, can_miss_at(lsu, in_flight)));
 }
 
 /* The lines of one instruction. */
 typedef struct {
     const LineUse *first, *end;
     uint64_t origin; /* the line that they are counted from */
-    uint32_t prefetch_bytes;
+    Widening on_miss;
 } Lines;
 
 #define FOR_EACH_LINE(use, lines)                                                                            \
@@ -128,18 +140,24 @@ static uint64_t line_of(const Lines *lines, const LineUse *use)
     return lines->origin + (uint64_t)use->line;
 }
 
+static const Route *route_lines(const Lsu *lsu, const Lines *lines, Route routes[WARP_SIZE])
+{
+    Route *route = routes;
+    FOR_EACH_LINE (use, lines)
+        route_warm_host(*route++ = port_route(&lsu->port, line_of(lines, use)));
+    return routes;
+}
+
 /* Each of these serves the lines, one a cycle, and returns when the last is done. They ask the host for all
  * the lines' tags first, so that it waits only once. */
 HOT_PATH static Cycle load_past_l1(Lsu *lsu, Queue *in_flight, const Lines *lines)
 {
     Cycle done = 0;
-    uint32_t spreads[WARP_SIZE], *spread = spreads;
-    FOR_EACH_LINE (use, lines)
-        *spread++ = port_warm_host(&lsu->port, line_of(lines, use));
-    spread = spreads;
+    Route routes[WARP_SIZE];
+    const Route *route = route_lines(lsu, lines, routes);
     FOR_EACH_LINE (use, lines) {
-        const Cycle arrives = miss(lsu, in_flight, line_of(lines, use), *spread++, use->sectors,
-                                   widen_sectors(use->sectors, lines->prefetch_bytes));
+        const Cycle arrives = miss(lsu, in_flight, line_of(lines, use), route++, use->sectors,
+                                   widen_sectors(use->sectors, lines->on_miss));
         done = MAX(done, arrives);
         lsu->tags_free += 1;
     }
@@ -151,41 +169,50 @@ HOT_PATH static Cycle load_past_l1(Lsu *lsu, Queue *in_flight, const Lines *line
 HOT_PATH static Cycle copy_in_pieces(Lsu *lsu, const Lines *lines, uint32_t pieces)
 {
     Cycle done = 0;
-    FOR_EACH_LINE (use, lines)
-        port_warm_host(&lsu->port, line_of(lines, use));
+    Route routes[WARP_SIZE];
+    const Route *route = route_lines(lsu, lines, routes);
     FOR_EACH_LINE (use, lines) {
         const uint32_t first = lowest_bit(use->sectors), count = sector_count(use->sectors);
         for (uint32_t piece = 0; piece < pieces; piece++) {
             const uint32_t from = first + piece * count / pieces,
                            to = first + ((piece + 1) * count - 1) / pieces,
                            sectors = sectors_spanning(from * SECTOR_BYTES, to * SECTOR_BYTES);
-            const Cycle arrives = miss(lsu, &lsu->copies, line_of(lines, use), spread_of(line_of(lines, use)),
-                                       sectors, widen_sectors(sectors, lines->prefetch_bytes));
+            const Cycle arrives = miss(lsu, &lsu->copies, line_of(lines, use), route, sectors,
+                                       widen_sectors(sectors, lines->on_miss));
             done = MAX(done, arrives);
         }
+        route++;
         lsu->tags_free += 1;
     }
     return done;
 }
 
+HOT_PATH static Cycle fill_l1(Lsu *lsu, const Lines *lines, const LineUse *use, L1Line *entry)
+{
+    const uint32_t missing = use->sectors & ~(uint32_t)entry->sectors;
+    const Cycle rest_there = l1_filled_at(entry, cycle_nearest(lsu->tags_free));
+    const Route route = port_route(&lsu->port, line_of(lines, use));
+    const Cycle arrives = miss(lsu, &lsu->misses, line_of(lines, use), &route, missing,
+                               widen_sectors(use->sectors, lines->on_miss));
+    l1_fill(entry, missing, MAX(rest_there, arrives));
+    return MAX(rest_there, arrives);
+}
+
 HOT_PATH static Cycle load_through_l1(Lsu *lsu, const Lines *lines)
 {
+    L1Line *sets[WARP_SIZE], **set = sets;
+    FOR_EACH_LINE (use, lines)
+        __builtin_prefetch(*set++ = l1_set_of(&lsu->l1, line_of(lines, use)));
+    if (lines->end - lines->first <= MOST_WARMED_LINES)
+        FOR_EACH_LINE (use, lines)
+            route_warm_host(port_route(&lsu->port, line_of(lines, use)));
     Cycle done = 0;
+    set = sets;
     FOR_EACH_LINE (use, lines) {
-        l1_warm_host(&lsu->l1, line_of(lines, use));
-        if (lines->end - lines->first <= MOST_WARMED_LINES)
-            port_warm_host(&lsu->port, line_of(lines, use));
-    }
-    FOR_EACH_LINE (use, lines) {
-        L1Line *line = l1_claim(&lsu->l1, line_of(lines, use));
-        const uint32_t missing = use->sectors & ~(uint32_t)line->sectors;
-        Cycle there = l1_filled_at(line, cycle_nearest(lsu->tags_free));
-        if (missing) {
-            const Cycle arrives = miss(lsu, &lsu->misses, line_of(lines, use), spread_of(line_of(lines, use)),
-                                       missing, widen_sectors(use->sectors, lines->prefetch_bytes));
-            there = MAX(there, arrives);
-            l1_fill(line, missing, there);
-        }
+        L1Line *entry = l1_claim(*set++, line_of(lines, use));
+        const Cycle there = use->sectors & ~(uint32_t)entry->sectors
+                                ? fill_l1(lsu, lines, use, entry)
+                                : l1_filled_at(entry, cycle_nearest(lsu->tags_free));
         done = MAX(done, there);
         lsu->tags_free += 1;
     }
@@ -201,7 +228,8 @@ HOT_PATH static Cycle write_lines(Lsu *lsu, const Lines *lines, LsuKind kind, bo
         const LineRequest request = { line_of(lines, use), use->sectors, use->sectors,
                                       .partial = kind == LSU_ATOMIC ? 0 : use->partial, .repeats = repeats };
         if (kind == LSU_STORE && is_local)
-            l1_fill(l1_claim(&lsu->l1, request.line), request.sectors, cycle_nearest(lsu->tags_free));
+            l1_fill(l1_claim(l1_set_of(&lsu->l1, request.line), request.line), request.sectors,
+                    cycle_nearest(lsu->tags_free));
         const double now = can_miss_at(lsu, &lsu->misses);
         const Cycle taken = note_trip(
             lsu, &lsu->misses, (kind == LSU_STORE ? port_write : port_atomic)(&lsu->port, request, now));
@@ -213,7 +241,7 @@ HOT_PATH static Cycle write_lines(Lsu *lsu, const Lines *lines, LsuKind kind, bo
 static Cycle serve_lines(Lsu *lsu, const LsuJob *job, const Footprint *footprint, uint32_t written)
 {
     const Lines lines = { footprint->lines, footprint->lines + footprint->line_count,
-                          job->access->base / LINE_BYTES, job->prefetch_bytes };
+                          job->access->base / LINE_BYTES, widening_to(job->prefetch_bytes) };
     /* ptxas turns an atomic that all lanes make on one address into a single one. */
     if (job->kind == LSU_STORE || job->kind == LSU_ATOMIC)
         return write_lines(lsu, &lines, job->kind, job->is_local,
@@ -231,7 +259,7 @@ LsuTimes lsu_global(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now)
     const uint32_t written =
         job->kind == LSU_COPY ? coalesce(lsu->coalescer, job->shared_side, false)->wavefronts : 0;
     const Footprint *footprint = coalesce(lsu->coalescer, job->access, job->kind == LSU_LOAD);
-    const double start = feed(lsu, feeder, job->kind, register_bytes(job, footprint), now);
+    const double start = feed(feeder, feeding_cycles(lsu, job->kind, register_bytes(job, footprint)), now);
     /* It reaches the tags through the same pipe as the shared-memory accesses ahead of it. */
     lsu->tags_free = MAX(lsu->tags_free, MAX(start, lsu->shared.free_at));
     Cycle done = serve_lines(lsu, job, footprint, written);

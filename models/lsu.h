@@ -51,6 +51,14 @@ static inline uint32_t lsu_writing_cycles(const Gpu *gpu, uint32_t bytes)
     return (MAX(bytes, LINE_BYTES) - LINE_BYTES) / gpu->lsu.load_bytes_per_cycle;
 }
 
-LsuTimes lsu_shared(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now);
+/* What an access to shared memory takes, whenever it is made. */
+typedef struct {
+    double feeding_cycles;
+    uint32_t wavefronts, latency;
+    uint32_t remote_bytes; /* that go to or come from another SM */
+} SharedCost;
+
+SharedCost lsu_shared_cost(const Lsu *lsu, const LsuJob *job);
+LsuTimes lsu_shared(Lsu *lsu, LsuFeeder *feeder, const SharedCost *cost, Cycle now);
 LsuTimes lsu_global(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now);
 LsuTimes lsu_shuffle(Lsu *lsu, LsuFeeder *feeder, Cycle now);

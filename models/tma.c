@@ -1,7 +1,7 @@
 #include "models/tma.h"
 
 /* The engine reads shared memory half a line at a time. */
-enum { STORE_WAVEFRONTS = 2, LINES_WARMED_AHEAD = 8 };
+enum { STORE_WAVEFRONTS = 2, LINES_WARMED_AHEAD = 16 };
 
 Tma tma_for(const Gpu *gpu, SmPort *port, SharedPort *shared)
 {
@@ -75,15 +75,18 @@ HOT_PATH static uint32_t read_series(Tma *tma, const Series *series, double unti
     const uint64_t stride = series->stride;
     SmPort *port = tma->port;
     LineRequest request = series->first;
-    uint32_t left = series->count, spreads[LINES_WARMED_AHEAD];
+    Route routes[LINES_WARMED_AHEAD];
+    uint32_t left = series->count;
     for (uint32_t ahead = 0; ahead < MIN(left, LINES_WARMED_AHEAD); ahead++)
-        spreads[(left - ahead) % LINES_WARMED_AHEAD] = port_warm_host(port, request.line + ahead * stride);
+        route_warm_host(routes[(left - ahead) % LINES_WARMED_AHEAD] =
+                            port_route(port, request.line + ahead * stride));
     do {
-        const uint32_t spread = spreads[left % LINES_WARMED_AHEAD];
-        spreads[left % LINES_WARMED_AHEAD] = port_warm_host(port, request.line + LINES_WARMED_AHEAD * stride);
+        Route *route = &routes[left % LINES_WARMED_AHEAD];
         const double now = can_request_at(tma);
-        const Trip trip = port_read(port, request, spread, now);
+        const Trip trip = port_read(port, request, route, now);
         note_trip(tma, trip.sent + (now < wgmma_until ? gap_beside_wgmma : gap), trip.done);
+        if (left > LINES_WARMED_AHEAD)
+            route_warm_host(*route = port_route(port, request.line + LINES_WARMED_AHEAD * stride));
         request.line += stride;
     } while (--left && tma->now < until);
     return series->count - left;
@@ -134,7 +137,7 @@ static LineRequest request_for(const BulkCopy *copy, uint64_t address, uint32_t 
     const uint32_t ragged_ends = (uint32_t)(first % SECTOR_BYTES != 0) + (end % SECTOR_BYTES != 0);
     return (LineRequest){ address / LINE_BYTES,
                           (uint8_t)sectors,
-                          (uint8_t)widen_sectors(sectors, copy->promotion_bytes),
+                          (uint8_t)widen_sectors(sectors, widening_to(copy->promotion_bytes)),
                           (uint8_t)MIN(ragged_ends, sector_count(sectors)),
                           1,
                           (uint8_t)other_readers,
@@ -160,7 +163,8 @@ static Series next_series(const Tma *tma, const BulkCopy *copy)
 static void request_zeros(Tma *tma)
 {
     const LineRequest request = { .sectors = 1, .on_miss = 1, .goes_alone = true };
-    const Trip trip = port_read(tma->port, request, spread_of(request.line), can_request_at(tma));
+    const Route route = port_route(tma->port, request.line);
+    const Trip trip = port_read(tma->port, request, &route, can_request_at(tma));
     note_trip(tma, trip.sent + tma->gpu->tma.request_interval, trip.done);
 }
 

@@ -2,19 +2,22 @@
 
 enum { FEW_WARPS = 6 };
 
-/* Looks at the warps in the policy's order, from `first` on by `step`. None can beat one that is ready at
- * once. */
-static inline void search(WarpScheduler *scheduler, uint32_t first, uint32_t count, int32_t step)
+typedef struct {
+    Cycle ready; /* by itself and its pipe */
+    size_t warp;
+} Candidate;
+
+/* Looks at the warps in the policy's order, from `first` by `step` up to `end`. None can beat one that is
+ * ready at once. */
+static inline Candidate search(const WarpScheduler *scheduler, Candidate best, size_t first, size_t end,
+                               size_t step)
 {
-    Cycle next = scheduler->next;
-    uint32_t pick = scheduler->pick;
-    for (uint32_t warp = first; count-- && next > scheduler->free_at; warp += (uint32_t)step) {
-        const Cycle earliest = scheduler_earliest(scheduler, warp);
-        pick = earliest < next ? warp : pick;
-        next = MIN(next, earliest);
+    for (size_t warp = first; warp != end && best.ready > scheduler->free_at; warp += step) {
+        const Cycle ready = scheduler_ready_with_pipe(scheduler, warp);
+        best.warp = ready < best.ready ? warp : best.warp;
+        best.ready = MIN(best.ready, ready);
     }
-    scheduler->next = next;
-    scheduler->pick = pick;
+    return best;
 }
 
 /* The special-function unit serves the warp that has waited longest, whatever the policy. Two warps that are
@@ -31,14 +34,16 @@ static void note_rivals(WarpScheduler *scheduler)
 {
     const Pipe contested =
         scheduler->pipe_free[PIPE_SHARED] > scheduler->pipe_free[PIPE_TENSOR] ? PIPE_SHARED : PIPE_TENSOR;
+    const Cycle own = scheduler->ready[scheduler->pick];
     Cycle others = NEVER, contestants = NEVER;
+    scheduler->ready[scheduler->pick] = NEVER;
     for (size_t warp = 0; warp < scheduler->count; warp++) {
-        const Cycle ready = warp == scheduler->pick ? NEVER : scheduler->ready[warp];
         if (scheduler->pipe[warp] == contested)
-            contestants = MIN(contestants, ready);
+            contestants = MIN(contestants, scheduler->ready[warp]);
         else
-            others = MIN(others, MAX(ready, scheduler->pipe_free[scheduler->pipe[warp]]));
+            others = MIN(others, scheduler_ready_with_pipe(scheduler, warp));
     }
+    scheduler->ready[scheduler->pick] = own;
     scheduler->rivals_from = others;
     scheduler->contestants_from = contestants;
     scheduler->contested = contested;
@@ -46,17 +51,18 @@ static void note_rivals(WarpScheduler *scheduler)
 
 HOT_PATH void scheduler_choose(WarpScheduler *scheduler)
 {
-    const uint32_t count = scheduler->count, last = scheduler->last;
+    const size_t count = scheduler->count, last = scheduler->last;
     const bool stays = last < count && scheduler->policy != POLICY_ROUND_ROBIN;
-    scheduler->next = stays ? scheduler_earliest(scheduler, last) : NEVER;
-    scheduler->pick = last;
+    Candidate best =
+        stays ? (Candidate){ scheduler_ready_with_pipe(scheduler, last), last } : (Candidate){ NEVER, 0 };
     if (scheduler->policy == POLICY_GREEDY_YOUNGEST) {
-        search(scheduler, count - 1, count, -1);
+        best = search(scheduler, best, count - 1, SIZE_MAX, SIZE_MAX);
     } else {
-        const uint32_t first = !stays && last < count ? last + 1 : 0;
-        search(scheduler, first, count - first, 1);
-        search(scheduler, 0, first, 1);
+        const size_t first = !stays && last < count ? last + 1 : 0;
+        best = search(scheduler, search(scheduler, best, first, count, 1), 0, first, 1);
     }
+    scheduler->next = MAX(best.ready, scheduler->free_at);
+    scheduler->pick = (uint32_t)best.warp;
     if (scheduler->next == scheduler->pipe_free[PIPE_SPECIAL] &&
         scheduler->pipe[scheduler->pick] == PIPE_SPECIAL)
         take_turns(scheduler);

@@ -22,10 +22,14 @@ typedef struct {
     Cycle ready[MAX_SM_WARPS];
 } WarpScheduler;
 
-static inline Cycle scheduler_earliest(const WarpScheduler *scheduler, uint32_t warp)
+static inline Cycle scheduler_ready_with_pipe(const WarpScheduler *scheduler, size_t warp)
 {
-    const Cycle ready = MAX(scheduler->ready[warp], scheduler->free_at);
-    return MAX(ready, scheduler->pipe_free[scheduler->pipe[warp]]);
+    return MAX(scheduler->ready[warp], scheduler->pipe_free[scheduler->pipe[warp]]);
+}
+
+static inline Cycle scheduler_earliest(const WarpScheduler *scheduler, size_t warp)
+{
+    return MAX(scheduler_ready_with_pipe(scheduler, warp), scheduler->free_at);
 }
 
 /* Sets `next` and `pick`. It, or scheduler_offer, must follow whatever makes a warp ready sooner. */

@@ -9,24 +9,24 @@ HOT_PATH void perform_wgmma(Sm *sm, Warp *warp, const Operation *operation, cons
     ANNOUNCE(sm->chip, on_tensor_work, (Origin[]){ origin_of(warp, operation, now) },
              end - operation->tensor_cycles, end);
     shared_port_feed_wgmma(&sm->lsu.shared, end, operation->tensor_cycles, operation->shared_bytes);
-    groups_add(&warp->wgmmas, end);
-    groups_commit(&warp->wgmmas);
+    groups_add(&warp->async->wgmmas, end);
+    groups_commit(&warp->async->wgmmas);
     block_pipe(core, PIPE_TENSOR, now, end);
-    groups_add(&warp->wgmma_groups, end + operation->latency);
+    groups_add(&warp->async->wgmma_groups, end + operation->latency);
 }
 
 void perform_commit(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
 {
     (void)sm, (void)request, (void)now;
-    groups_commit(operation->action == ACTION_async_commit  ? &warp->copy_groups
-                  : operation->action == ACTION_bulk_commit ? &warp->bulk_groups
-                                                            : &warp->wgmma_groups);
+    groups_commit(operation->action == ACTION_async_commit  ? &warp->async->copy_groups
+                  : operation->action == ACTION_bulk_commit ? &warp->async->bulk_groups
+                                                            : &warp->async->wgmma_groups);
 }
 
 static Cycle bulk_sent_at(const Warp *warp, uint64_t count)
 {
     return count && count + REMEMBERED_STORES > warp->bulk_finished
-               ? warp->bulk_sent[count % REMEMBERED_STORES]
+               ? warp->async->bulk_sent[count % REMEMBERED_STORES]
                : 0;
 }
 
@@ -45,16 +45,16 @@ HOT_PATH void perform_wait(Sm *sm, Warp *warp, const Operation *operation, const
 {
     (void)sm, (void)now;
     if (operation->action == ACTION_async_wait)
-        warp_delay(warp, groups_awaited(&warp->copy_groups, request->count), STALL_cp_async);
+        warp_delay(warp, groups_awaited(&warp->async->copy_groups, request->count), STALL_cp_async);
     else if (operation->action == ACTION_wgmma_wait)
-        warp_delay(warp, groups_awaited(&warp->wgmma_groups, request->count), STALL_wgmma);
+        warp_delay(warp, groups_awaited(&warp->async->wgmma_groups, request->count), STALL_wgmma);
     else
-        await_bulk_stores(warp, groups_awaited(&warp->bulk_groups, request->count), STALL_bulk_copy);
+        await_bulk_stores(warp, groups_awaited(&warp->async->bulk_groups, request->count), STALL_bulk_copy);
 }
 
 void perform_async_arrive(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
 {
-    const Cycle landed = MAX(warp->copy_groups.open, now) + sm->chip->gpu->barriers.arrive_latency;
+    const Cycle landed = MAX(warp->async->copy_groups.open, now) + sm->chip->gpu->barriers.arrive_latency;
     for (const MbarrierRequest *use = request->mbarriers; use < request->mbarriers + request->mbarrier_count;
          use++) {
         if (!request->was_counted)
@@ -67,7 +67,7 @@ void perform_bulk_copy(Sm *sm, Warp *warp, const Operation *operation, const Req
 {
     for (const BulkCopy *copy = request->copies; copy < request->copies + request->copy_count; copy++) {
         g_rc_box_acquire(warp->block->cluster);
-        warp->bulk_groups.open += copy->kind == BULK_STORE || copy->kind == BULK_REDUCE;
+        warp->async->bulk_groups.open += copy->kind == BULK_STORE || copy->kind == BULK_REDUCE;
         warp->has_loaded_in_bulk |= copy->kind == BULK_LOAD;
         now = tma_submit(&sm->tma, (TmaJob){ *copy, now, warp->block, operation, warp->index });
     }
@@ -78,7 +78,7 @@ void perform_bulk_copy(Sm *sm, Warp *warp, const Operation *operation, const Req
 /* A warp does not exit before its stores are sent, so it is still there. */
 static void finish_store(Warp *warp, TmaTimes times)
 {
-    warp->bulk_sent[++warp->bulk_finished % REMEMBERED_STORES] = times.sent;
+    warp->async->bulk_sent[++warp->bulk_finished % REMEMBERED_STORES] = times.sent;
     warp->stores_done = MAX(warp->stores_done, times.landed);
     if (warp->bulk_awaited == warp->bulk_finished) {
         warp->bulk_awaited = 0;

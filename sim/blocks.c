@@ -48,6 +48,16 @@ void perform_hand_over(Sm *sm, Warp *warp, const Operation *operation, const Req
     warp_delay(warp, now + sm->chip->gpu->scalar.handover_latency, STALL_hand_over);
 }
 
+static void reset_async_work(AsyncWork *async, const Chip *chip)
+{
+    if (!(chip->program->actions & low_bits(LAST_GROUPED_ACTION + 1) & ~low_bits(FIRST_GROUPED_ACTION)))
+        return;
+    groups_reset(&async->copy_groups, chip->group_halvings);
+    groups_reset(&async->bulk_groups, chip->group_halvings);
+    groups_reset(&async->wgmma_groups, chip->group_halvings);
+    groups_reset(&async->wgmmas, chip->wgmma_halvings);
+}
+
 static void warp_launch(Resident *block, uint32_t index, Cycle block_start)
 {
     Sm *sm = block->sm;
@@ -63,12 +73,9 @@ static void warp_launch(Resident *block, uint32_t index, Cycle block_start)
     Stepper *stepper = sm->steppers[slot];
     const Cycle start = MAX(block_start, sm->launch_free);
     sm->launch_free = start + gpu->launch.warp_interval;
-    /* The rings of groups need no clearing, and are most of a warp. */
-    memset(warp, 0, offsetof(Warp, bulk_sent));
-    groups_reset(&warp->copy_groups, sm->chip->group_halvings);
-    groups_reset(&warp->bulk_groups, sm->chip->group_halvings);
-    groups_reset(&warp->wgmma_groups, sm->chip->group_halvings);
-    groups_reset(&warp->wgmmas, sm->chip->wgmma_halvings);
+    memset(warp, 0, sizeof *warp);
+    warp->async = &sm->async[slot];
+    reset_async_work(warp->async, sm->chip);
     warp->issued_at = start - 1;
     warp->due = start;
     warp->slot = (uint8_t)block->slot;

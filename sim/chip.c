@@ -73,11 +73,9 @@ ChipTotals chip_run(Chip *chip, const SimOptions *options, Result *result)
 {
     const Gpu *gpu = chip->gpu;
     const Cycle start = chip->until = chip->crossbar->clock->cycle + 1, quantum = quantum_for(chip);
-    Sm *sms = host_table_new(gpu->chip.sms * (sizeof(Sm) + warp_slots(chip) * sizeof(Warp)));
-    Warp *warps = (Warp *)&sms[gpu->chip.sms];
+    Sm *sms = sms_new(chip);
     g_autofree bool *used_tensor_cores = g_new0(bool, gpu->chip.gpcs);
-    for (uint32_t id = 0; id < gpu->chip.sms; id++)
-        sm_init(&sms[id], chip, id, &warps[(size_t)id * warp_slots(chip)]);
+    chip->shared_loads = g_new0(PricedLoad, chip->program->operation_count);
     ANNOUNCE(chip, on_launch,
              &(LaunchNews){ chip->machine->launch, chip->program, chip->warps_per_block, chip->blocks_per_sm,
                             start });
@@ -111,8 +109,7 @@ ChipTotals chip_run(Chip *chip, const SimOptions *options, Result *result)
     const ChipTotals totals = add_up(chip, sms, start, used_tensor_cores);
     ANNOUNCE(chip, on_launch_end, start + totals.cycles);
     dispatcher_clear(&dispatcher);
-    for (uint32_t id = 0; id < gpu->chip.sms; id++)
-        sm_clear(&sms[id]);
-    host_table_free(sms);
+    sms_free(sms);
+    g_clear_pointer(&chip->shared_loads, g_free);
     return totals;
 }

@@ -71,14 +71,13 @@ static inline void explain_wait(Sm *sm, const SubCore *core, Warp *warp, Cycle n
         tell_of_issue(sm, warp, ready, delay, now);
 }
 
-static inline void book_issue(Sm *sm, SubCore *core, WarpTally *tally, const Operation *operation, Cycle now)
+static inline void book_issue(SubCore *core, uint64_t *issues, const Operation *operation, Cycle now)
 {
     const size_t pipe = operation->pipe;
     core->pipe_blocked[pipe] += operation->refusal;
     core->pipe_taken_at[pipe] = now;
     core->scheduler.pipe_free[pipe] = now + operation->interval;
-    sm->tensor_load += operation->tensor_load;
-    tally->issues[operation->number]++;
+    issues[operation->number]++;
 }
 
 /* Returns the first cycle at which the scheduler can issue again. */
@@ -91,11 +90,12 @@ static inline void start_issue(Sm *sm, SubCore *core, Warp *warp, Cycle now, boo
 {
     WarpScheduler *scheduler = &core->scheduler;
     const Operation *operation = warp->operation;
-    explain_wait(sm, core, warp, now, is_plain);
-    book_issue(sm, core, warp->tally, operation, now);
-    scheduler->free_at =
-        book_reads(core, scheduler->last == scheduler->pick ? operation->fresh_reads : operation->reads, now);
+    const uint32_t reads = scheduler->last == scheduler->pick ? operation->fresh_reads : operation->reads;
     scheduler->last = scheduler->pick;
+    explain_wait(sm, core, warp, now, is_plain);
+    book_issue(core, warp->tally->issues, operation, now);
+    sm->tensor_load += operation->tensor_load;
+    scheduler->free_at = book_reads(core, reads, now);
     core->issued_at = warp->issued_at = now;
     warp->due = now + operation->stall;
     sm->working_issues += !operation->polls;
@@ -117,34 +117,35 @@ static inline const Operation *issue_streak(Sm *sm, SubCore *core, Warp *warp, c
                                             Cycle limit)
 {
     WarpScheduler *scheduler = &core->scheduler;
+    Cycle now = warp->issued_at, due = warp->due;
+    Cycle clear_until = MIN(MAX(scheduler_unrivalled_until(scheduler), now + 1), limit - 1);
+    if (due > clear_until || due < scheduler->free_at || due < hold_end(warp->blocked))
+        return first;
     const Operation *next = first;
-    Cycle now = warp->issued_at, due = warp->due, clear_until = 0;
-    for (; due >= scheduler->pipe_free[next->pipe]; due += next++->stall) {
-        /* Its own issues put rivals off, so this is asked again only when it seems to have run out. */
-        if (due > clear_until) {
-            clear_until = MIN(MAX(scheduler_unrivalled_until(scheduler), now + 1), limit - 1);
-            if (due > clear_until || due < scheduler->free_at)
-                break;
-        }
-        if (next->snags) {
-            if (next->snags & SNAG_APART ||
-                (next->snags & SNAG_WAITS && !waits_are_over(core, warp, next, due)))
-                break;
-            const Cycle free_at = book_reads(core, next->fresh_reads, due);
-            if (G_UNLIKELY(free_at > due + 1)) {
-                scheduler->free_at = free_at;
-                clear_until = 0;
-            }
-        }
+    uint64_t *issues = warp->tally->issues;
+    double tensor_load = sm->tensor_load;
+    while (due >= scheduler->pipe_free[next->pipe]) {
+        if (next->snags & SNAG_WAITS && !waits_are_over(core, warp, next, due))
+            break;
         now = due;
-        book_issue(sm, core, warp->tally, next, now);
+        due += next->stall;
+        book_issue(core, issues, next, now);
+        tensor_load += next->tensor_load;
+        const Cycle free_at = book_reads(core, next++->fresh_reads, now);
+        if (G_UNLIKELY(free_at > now + 1) && (scheduler->free_at = free_at) > due)
+            break;
+        if (next->snags & SNAG_APART)
+            break;
+        /* Its own issues put rivals off, so this is asked again only when it seems to have run out. */
+        if (due > clear_until &&
+            due > (clear_until = MIN(MAX(scheduler_unrivalled_until(scheduler), now + 1), limit - 1)))
+            break;
     }
-    if (next > first) {
-        scheduler->free_at = MAX(scheduler->free_at, now + 1);
-        core->issued_at = warp->issued_at = now;
-        warp->due = due;
-        sm->working_issues += first->polls ? 0 : (uint64_t)(next - first);
-    }
+    scheduler->free_at = MAX(scheduler->free_at, now + 1);
+    core->issued_at = warp->issued_at = now;
+    warp->due = due;
+    sm->tensor_load = tensor_load;
+    sm->working_issues += first->polls ? 0 : next->number - first->number;
     return next;
 }
 
@@ -168,7 +169,7 @@ static inline void carry_on(Sm *sm, SubCore *core, Warp *warp, const Operation *
                             bool is_plain)
 {
     const Operation *next = done + 1;
-    if (is_plain && !(next->snags & SNAG_APART) && hold_end(warp->blocked) <= warp->due)
+    if (is_plain && !(next->snags & SNAG_APART))
         next = issue_streak(sm, core, warp, next, limit);
     if (next[-1].ends_run)
         next = after_run(sm->chip, warp, next - 1);
@@ -195,7 +196,8 @@ static inline bool make_request(Sm *sm, SubCore *core, Warp *warp, Cycle now, bo
         warp_exit(warp, now);
         return false;
     }
-    chip->machine->now.cycle = now;
+    if (!is_plain || G_UNLIKELY(operation->action == ACTION_clock))
+        chip->machine->now.cycle = now;
     if (G_UNLIKELY(operation->action == ACTION_clock))
         chip->machine->now.nanoseconds = 1000 * clock_microseconds_at(chip->crossbar->clock, now);
     stepper_issue(warp->stepper, operation, &chip->request);
@@ -220,44 +222,54 @@ static Cycle starts_at(const Sm *sm, const Operation *operation, Cycle now)
     return operation->action == ACTION_special_register ? MAX(now, cycle_below(sm->lsu.shared.free_at)) : now;
 }
 
+static inline void start_counter(const Sm *sm, Warp *warp, const Operation *operation, Cycle now)
+{
+    if (operation->counter)
+        warp_set_counter(warp, operation, starts_at(sm, operation, now) + operation->latency,
+                         STALL_special_function);
+}
+
 /* The scheduler is the SM's soonest, so it may make a request. After that it issues only what concerns it
  * alone. */
 static inline void take_turn(Sm *sm, SubCore *core, Cycle now, bool is_plain)
 {
     WarpScheduler *scheduler = &core->scheduler;
     Warp *warp = core->warps[scheduler->pick];
-    Cycle limit = 0;
-    do {
-        const Operation *operation = warp->operation;
-        bool goes_on = true;
-        start_issue(sm, core, warp, now, is_plain);
-        if (operation->action >= FIRST_REQUESTING_ACTION)
-            goes_on = (is_plain && operation->only_times_shared_load &&
-                       try_shared_load(sm, warp, operation, now)) ||
-                      make_request(sm, core, warp, now, is_plain);
-        else if (operation->counter)
-            warp_set_counter(warp, operation, starts_at(sm, operation, now) + operation->latency,
-                             STALL_special_function);
-        limit = limit ? limit : undisturbed_until(sm->chip, core, now);
-        if (goes_on)
-            carry_on(sm, core, warp, operation, limit, is_plain);
-        if ((now = scheduler->next) >= limit)
-            return;
+    const Operation *operation = warp->operation;
+    bool goes_on = true;
+    start_issue(sm, core, warp, now, is_plain);
+    if (operation->action < FIRST_REQUESTING_ACTION)
+        start_counter(sm, warp, operation, now);
+    else if (!is_plain || !operation->only_times_shared_load || !try_shared_load(sm, warp, operation, now))
+        goes_on = make_request(sm, core, warp, now, is_plain);
+    const Cycle limit = undisturbed_until(sm->chip, core, now);
+    if (goes_on)
+        carry_on(sm, core, warp, operation, limit, is_plain);
+    while ((now = scheduler->next) < limit) {
         warp = core->warps[scheduler->pick];
-    } while (warp->operation->action < FIRST_REQUESTING_ACTION);
+        operation = warp->operation;
+        if (operation->action >= FIRST_REQUESTING_ACTION)
+            return;
+        start_issue(sm, core, warp, now, is_plain);
+        start_counter(sm, warp, operation, now);
+        carry_on(sm, core, warp, operation, limit, is_plain);
+    }
 }
 
 static inline void run_schedulers(Sm *sm, bool is_plain)
 {
-    enum { CORE_BITS = 3 };
     const Cycle until = sm->chip->until;
     while (true) {
-        uint64_t soonest = UINT64_MAX;
-        for (uint32_t i = 0; i < (is_plain ? MAX_SCHEDULERS : SUB_CORES); i++)
-            soonest = MIN(soonest, (sm->cores[i].scheduler.next << CORE_BITS) + i);
-        const Cycle now = soonest >> CORE_BITS;
+        SubCore *core = sm->cores;
+        Cycle now = core->scheduler.next;
+        for (SubCore *other = core + 1; other < sm->cores + (is_plain ? MAX_SCHEDULERS : SUB_CORES);
+             other++) {
+            core = other->scheduler.next < now ? other : core;
+            now = MIN(now, other->scheduler.next);
+        }
+        FORGET_ORIGIN(core);
         if (G_LIKELY(now < sm->events.next && now < until))
-            take_turn(sm, &sm->cores[soonest & low_bits(CORE_BITS)], now, is_plain);
+            take_turn(sm, core, now, is_plain);
         else if (sm->events.next < until)
             deliver_event(sm);
         else
@@ -279,6 +291,7 @@ void sm_run(Sm *sm)
 {
     Chip *chip = sm->chip;
     const Gpu *gpu = chip->gpu;
+    sm->working_issues = 0;
     run_tma(sm);
     if (chip->observer_count || chip->machine->wants_details || gpu->scalar.cores ||
         gpu->sm.policy == POLICY_ROUND_ROBIN)
@@ -286,5 +299,4 @@ void sm_run(Sm *sm)
     else
         run_plainly(sm);
     chip->working_issues += sm->working_issues;
-    sm->working_issues = 0;
 }

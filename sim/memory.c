@@ -41,37 +41,28 @@ void perform_shuffle(Sm *sm, Warp *warp, const Operation *operation, const Reque
     note_queue(warp->core, true, now);
 }
 
-static LsuJob job_for(const Operation *operation, const Request *request)
+static inline void note_access(Warp *warp, const Operation *operation, LsuTimes times, bool is_shared,
+                               Cycle now)
 {
-    if (operation->action == ACTION_prefetch)
-        return (LsuJob){ LSU_PREFETCH, &request->access, .bypasses_l1 = true, .prefetch_bytes = LINE_BYTES };
-    const LsuKind kind = operation->action == ACTION_load    ? LSU_LOAD
-                         : operation->action == ACTION_store ? LSU_STORE
-                                                             : LSU_ATOMIC;
-    return (LsuJob){ kind,
-                     &request->access,
-                     NULL,
-                     request->is_matrix,
-                     request->space == SPACE_CLUSTER,
-                     request->space == SPACE_LOCAL,
-                     request->bypasses_l1,
-                     request->prefetch_bytes };
+    note_queue(warp->core, is_shared, now);
+    warp_set_counter(warp, operation, times.done, is_shared ? STALL_shared_load : STALL_global_load);
+    if (is_shared)
+        warp->shared_through = MAX(warp->shared_through, times.left);
 }
 
 static inline void pass_to_lsu(Sm *sm, Warp *warp, const Operation *operation, const Request *request,
                                LsuJob job, bool is_shared, Cycle now)
 {
-    const LsuTimes times = is_shared ? lsu_shared(&sm->lsu, &warp->core->feeder, &job, now)
-                                     : lsu_global(&sm->lsu, &warp->core->feeder, &job, now);
-    note_queue(warp->core, is_shared, now);
-    warp_set_counter(warp, operation, times.done, is_shared ? STALL_shared_load : STALL_global_load);
-    if (is_shared)
-        warp->shared_through = MAX(warp->shared_through, times.left);
+    LsuFeeder *feeder = &warp->core->feeder;
+    const LsuTimes times =
+        is_shared ? lsu_shared(&sm->lsu, feeder, (SharedCost[]){ lsu_shared_cost(&sm->lsu, &job) }, now)
+                  : lsu_global(&sm->lsu, feeder, &job, now);
+    note_access(warp, operation, times, is_shared, now);
     if (job.kind == LSU_COPY || job.kind == LSU_STORE)
         warp->counters[OPERANDS_COUNTER] = hold_until(times.left + sm->chip->gpu->lsu.operand_latency,
                                                       is_shared ? STALL_shared_load : STALL_global_load);
     if (job.kind == LSU_COPY) {
-        groups_add(&warp->copy_groups, times.done);
+        groups_add(&warp->async->copy_groups, times.done);
         ANNOUNCE(sm->chip, on_async_copy, (Origin[]){ origin_of(warp, operation, now) }, request, times.done);
     }
     if (job.kind == LSU_STORE || job.kind == LSU_ATOMIC) {
@@ -83,26 +74,45 @@ static inline void pass_to_lsu(Sm *sm, Warp *warp, const Operation *operation, c
                              times.left);
 }
 
-HOT_PATH void perform_access(Sm *sm, Warp *warp, const Operation *operation, const Request *request,
-                             Cycle now)
+static inline void perform_access(Sm *sm, Warp *warp, const Operation *operation, const Request *request,
+                                  LsuKind kind, Cycle now)
 {
-    const LsuJob job = job_for(operation, request);
-    const Space space = job.kind == LSU_PREFETCH ? SPACE_GLOBAL : request->space;
-    if (space == SPACE_CONSTANT || space == SPACE_PARAMETER)
-        perform_constant(sm, warp, operation, request, now);
+    const Space space = request->space;
+    const LsuJob job = { kind,
+                         &request->access,
+                         NULL,
+                         request->is_matrix,
+                         space == SPACE_CLUSTER,
+                         space == SPACE_LOCAL,
+                         request->bypasses_l1,
+                         request->prefetch_bytes };
+    if (space == SPACE_GLOBAL || space == SPACE_LOCAL)
+        pass_to_lsu(sm, warp, operation, request, job, false, now);
+    else if (space == SPACE_SHARED || space == SPACE_CLUSTER)
+        pass_to_lsu(sm, warp, operation, request, job, true, now);
     else
-        pass_to_lsu(sm, warp, operation, request, job, space == SPACE_SHARED || space == SPACE_CLUSTER, now);
+        perform_constant(sm, warp, operation, request, now);
 }
 
-/* These are most of all requests, and get a lean copy of the way. */
-HOT_PATH bool try_shared_load(Sm *sm, Warp *warp, const Operation *operation, Cycle now)
+HOT_PATH void perform_load(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
 {
-    WarpAccess access;
-    bool is_matrix = false;
-    if (!stepper_try_shared_load(warp->stepper, operation, &access, &is_matrix))
-        return false;
-    pass_to_lsu(sm, warp, operation, NULL, (LsuJob){ LSU_LOAD, &access, .is_matrix = is_matrix }, true, now);
-    return true;
+    perform_access(sm, warp, operation, request, LSU_LOAD, now);
+}
+
+HOT_PATH void perform_store(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
+{
+    perform_access(sm, warp, operation, request, LSU_STORE, now);
+}
+
+void perform_atomic(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
+{
+    perform_access(sm, warp, operation, request, LSU_ATOMIC, now);
+}
+
+void perform_prefetch(Sm *sm, Warp *warp, const Operation *operation, const Request *request, Cycle now)
+{
+    const LsuJob job = { LSU_PREFETCH, &request->access, .bypasses_l1 = true, .prefetch_bytes = LINE_BYTES };
+    pass_to_lsu(sm, warp, operation, request, job, false, now);
 }
 
 HOT_PATH void perform_async_copy(Sm *sm, Warp *warp, const Operation *operation, const Request *request,
@@ -111,6 +121,29 @@ HOT_PATH void perform_async_copy(Sm *sm, Warp *warp, const Operation *operation,
     const LsuJob job = { LSU_COPY, &request->access, &request->shared_side,
                          .bypasses_l1 = request->bypasses_l1, .prefetch_bytes = request->prefetch_bytes };
     pass_to_lsu(sm, warp, operation, request, job, false, now);
+}
+
+RARE static void price_shared_load(const Sm *sm, const Warp *warp, const Operation *operation,
+                                   uint64_t layout)
+{
+    WarpAccess access;
+    const bool is_matrix = stepper_describe_shared_load(warp->stepper, operation, &access);
+    sm->chip->shared_loads[operation->number] =
+        (PricedLoad){ layout,
+                      lsu_shared_cost(&sm->lsu, &(LsuJob){ LSU_LOAD, &access, .is_matrix = is_matrix }) };
+}
+
+/* These are most of all requests, and one nearly always costs what it did the last time. */
+HOT_PATH bool try_shared_load(Sm *sm, Warp *warp, const Operation *operation, Cycle now)
+{
+    const uint64_t layout = stepper_try_shared_load(warp->stepper, operation);
+    if (!layout)
+        return false;
+    const PricedLoad *load = &sm->chip->shared_loads[operation->number];
+    if (G_UNLIKELY(load->layout != layout))
+        price_shared_load(sm, warp, operation, layout);
+    note_access(warp, operation, lsu_shared(&sm->lsu, &warp->core->feeder, &load->cost, now), true, now);
+    return true;
 }
 
 Cycle fence_done_at(const Sm *sm, const Warp *warp, FenceScope scope, Cycle now)

@@ -38,7 +38,7 @@ static inline Cycle find_ready_time(SubCore *core, Warp *warp, const Operation *
 RARE static void leave_for_exit(Warp *warp)
 {
     warp_delay(warp, warp->stores_sent, STALL_drain);
-    await_bulk_stores(warp, warp->bulk_groups.open, STALL_drain);
+    await_bulk_stores(warp, warp->async->bulk_groups.open, STALL_drain);
 }
 
 Cycle warp_take_up(SubCore *core, Warp *warp, const Operation *operation)
@@ -50,7 +50,7 @@ Cycle warp_take_up(SubCore *core, Warp *warp, const Operation *operation)
     core->scheduler.pipe[warp->place] = (uint8_t)pipe;
     if (operation->snags & SNAG_HOLDS) {
         if (operation->action == ACTION_wgmma)
-            warp_delay(warp, groups_awaited(&warp->wgmmas, core->wgmma_queue - 1), STALL_wgmma_queue);
+            warp_delay(warp, groups_awaited(&warp->async->wgmmas, core->wgmma_queue - 1), STALL_wgmma_queue);
         if (operation->fetch)
             warp_delay(warp, first_touch(core->code, operation->fetch, ready_after(warp, warp->blocked)),
                        STALL_instruction_fetch);

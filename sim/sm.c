@@ -1,7 +1,7 @@
 /* Setting an SM up and clearing it away, and what the chip asks of one between its turns. */
 #include "sim/sm.h"
 
-void sm_init(Sm *sm, Chip *chip, uint32_t id, Warp *warps)
+static void sm_init(Sm *sm, Chip *chip, uint32_t id, Warp *warps, AsyncWork *async)
 {
     const Gpu *gpu = chip->gpu;
     const Program *program = chip->program;
@@ -18,6 +18,7 @@ void sm_init(Sm *sm, Chip *chip, uint32_t id, Warp *warps)
             (CONSTANT_BANK_BYTES + program->kernel->constant_data->len) / gpu->fetch.constant_line_bytes + 1,
             gpu->fetch.constant_miss_latency),
         .warps = warps,
+        .async = async,
         .blocks = g_new0(Resident *, chip->blocks_per_sm),
     };
     sm->tma = tma_for(gpu, &sm->lsu.port, &sm->lsu.shared);
@@ -27,7 +28,18 @@ void sm_init(Sm *sm, Chip *chip, uint32_t id, Warp *warps)
                            .code = &sm->code, .feeder = lsu_feeder_for(gpu) };
 }
 
-void sm_clear(Sm *sm)
+Sm *sms_new(Chip *chip)
+{
+    const size_t count = chip->gpu->chip.sms, slots = warp_slots(chip);
+    Sm *sms = host_table_new(count * (sizeof(Sm) + slots * (sizeof(Warp) + sizeof(AsyncWork))));
+    Warp *warps = (Warp *)&sms[count];
+    AsyncWork *async = (AsyncWork *)&warps[count * slots];
+    for (uint32_t id = 0; id < count; id++)
+        sm_init(&sms[id], chip, id, &warps[id * slots], &async[id * slots]);
+    return sms;
+}
+
+static void sm_clear(Sm *sm)
 {
     while (sm->events.count)
         cluster_release(events_take(&sm->events).block->cluster);
@@ -48,6 +60,13 @@ void sm_clear(Sm *sm)
     g_free(sm->blocks);
 }
 
+void sms_free(Sm *sms)
+{
+    for (uint32_t id = 0; id < sms->chip->gpu->chip.sms; id++)
+        sm_clear(&sms[id]);
+    host_table_free(sms);
+}
+
 Cycle sm_next(const Sm *sm)
 {
     Cycle next = MIN(sm->events.next, tma_next(&sm->tma));
@@ -66,26 +85,31 @@ void sm_warm_host_early(const Chip *chip, const Sm *sm)
     }
 }
 
-static void warm_warp(const Chip *chip, const Warp *warp, const Stepper *stepper)
+/* It follows no pointer of the warp's, which would have to come first. */
+static void warm_warp(const Sm *sm, const Warp *warp)
 {
+    const Chip *chip = sm->chip;
+    const AsyncWork *async = &sm->async[warp - sm->warps];
     const Program *program = chip->program;
     warm_host(warp, offsetof(Warp, counters) + program->counters * sizeof(Hold));
-    stepper_warm_host(stepper, program);
+    stepper_warm_host(sm->steppers[warp - sm->warps], program);
     if (program->actions >> ACTION_async_copy & 1)
-        groups_warm_host(&warp->copy_groups, chip->group_halvings);
+        groups_warm_host(&async->copy_groups, chip->group_halvings);
     if (program->actions >> ACTION_wgmma & 1) {
-        groups_warm_host(&warp->wgmma_groups, chip->group_halvings);
-        groups_warm_host(&warp->wgmmas, chip->wgmma_halvings);
+        groups_warm_host(&async->wgmma_groups, chip->group_halvings);
+        groups_warm_host(&async->wgmmas, chip->wgmma_halvings);
     }
 }
 
 void sm_warm_host(const Sm *sm)
 {
     const Chip *chip = sm->chip;
+    /* Where warps queue for a pipe, most that are ready will not issue. */
+    const bool most_will_issue = sm->working_issues >= warp_slots(chip);
     for (const SubCore *core = sm->cores; core < sm->cores + MAX_SCHEDULERS; core++) {
-        for (uint32_t place = 0; place < core->scheduler.count; place++)
+        for (uint32_t place = 0; most_will_issue && place < core->scheduler.count; place++)
             if (core->scheduler.ready[place] < chip->until || core->scheduler.ready[place] >= NEVER)
-                warm_warp(chip, core->warps[place], sm->steppers[core->warps[place] - sm->warps]);
+                warm_warp(sm, core->warps[place]);
         warm_host_line(core->feeder.shared_queue.oldest);
         warm_host_line(core->feeder.global_queue.oldest);
     }

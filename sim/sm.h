@@ -45,6 +45,13 @@ typedef struct {
     bool sleeps;
 } MbarrierWait;
 
+/* What a warp has under way. It is larger than the rest of the warp, and many kernels never touch it. */
+typedef struct {
+    _Alignas(HOST_LINE_BYTES) AsyncGroups copy_groups, bulk_groups, wgmma_groups;
+    AsyncGroups wgmmas; /* each on its own, for the queue */
+    Cycle bulk_sent[REMEMBERED_STORES];
+} AsyncWork;
+
 /* Here and in the structs below, what most issues touch comes first and lies together: see sm_warm_host. */
 typedef struct {
     _Alignas(HOST_LINE_BYTES) const
@@ -65,21 +72,20 @@ typedef struct {
     WarpTally *tally;
 
     Resident *block;
-    Cycle shared_through, stores_sent, stores_done;
+    Cycle shared_through;
     Cycle fenced_at; /* when its last fence is back from shared memory; only arrivals wait for that */
-    MbarrierWait wait;
-    bool has_loaded_in_bulk;
+    AsyncWork *async;
     Hold counters[DEPENDENCE_COUNTERS];
 
+    _Alignas(HOST_LINE_BYTES) MbarrierWait wait;
+    Cycle stores_sent, stores_done;
+    bool has_loaded_in_bulk;
     uint32_t registers, wanted_registers;
     uint32_t cluster_phase;                    /* of the cluster barrier when it last arrived */
     uint32_t wanted_columns, allocating_ranks; /* of a tcgen05.alloc that waits */
     Cycle tensor_loaded, tensor_stored, tensor_work_finished; /* when all its tcgen05 of each kind complete */
     SubCore *home; /* where its registers are, and it returns to from the scalar core */
     uint64_t bulk_finished, bulk_awaited; /* counts of its bulk stores; `bulk_groups.open` were issued */
-    Cycle bulk_sent[REMEMBERED_STORES];
-    _Alignas(HOST_LINE_BYTES) AsyncGroups copy_groups, bulk_groups, wgmma_groups;
-    AsyncGroups wgmmas; /* each on its own, for the queue */
 } Warp;
 
 struct SubCore {
@@ -155,6 +161,11 @@ static inline uint64_t take_cluster(ClusterQueue *queue)
     return queue->chosen ? g_array_index(queue->chosen, uint64_t, next) : next;
 }
 
+typedef struct {
+    uint64_t layout; /* see stepper_try_shared_load */
+    SharedCost cost;
+} PricedLoad;
+
 enum { ISSUE_BATCH = 256 };
 
 /* How sim/fast/ leaves parts of a launch out. Unlike an observer, it may change the run. Any hook may be
@@ -187,6 +198,7 @@ typedef struct {
     Cycle last_end;
     GArray *vacancies; /* of Vacancy, since the dispatcher last looked */
     RoleTally *tally;
+    PricedLoad *shared_loads; /* the last that each operation made */
     const Observer *observers;
     Ledger *ledger; /* null unless this run is to explain a deadlock */
     Sampler sampler;
@@ -225,10 +237,11 @@ struct Sm {
     uint32_t id;
     uint32_t resident_blocks;
     double tensor_load;
-    uint64_t working_issues; /* in this turn: see Chip */
+    uint64_t working_issues; /* in its latest turn: see Chip */
     EventQueue events;
     Cycle barrier_free, test_free, launch_free;
     Warp *warps;       /* for each block slot, its warps */
+    AsyncWork *async;  /* of each of those */
     Resident **blocks; /* by slot */
     FirstTouch code, constants;
     Lsu lsu;
@@ -241,9 +254,9 @@ struct Sm {
 };
 
 /* sm.c */
-/* `warps` has zeroed room for all its warp slots. */
-void sm_init(Sm *sm, Chip *chip, uint32_t id, Warp *warps);
-void sm_clear(Sm *sm);
+/* All of the chip's. */
+Sm *sms_new(Chip *chip);
+void sms_free(Sm *sms);
 Cycle sm_next(const Sm *sm);
 /* An SM has left the host's cache by its next turn. These ask for what it will touch: first for the SM's own
  * struct, and a turn later for what that points to. */
@@ -284,7 +297,8 @@ typedef void Performer(Sm *sm, Warp *warp, const Operation *operation, const Req
 extern Performer *const performers[ACTION_COUNT];
 
 /* memory.c */
-Performer perform_constant, perform_shuffle, perform_access, perform_async_copy, perform_fence;
+Performer perform_constant, perform_shuffle, perform_load, perform_store, perform_atomic, perform_prefetch,
+    perform_async_copy, perform_fence;
 /* Makes and performs the request of an operation that `only_times_shared_load`, unless that takes more. */
 bool try_shared_load(Sm *sm, Warp *warp, const Operation *operation, Cycle now);
 Cycle fence_done_at(const Sm *sm, const Warp *warp, FenceScope scope, Cycle now);

@@ -213,19 +213,31 @@ HOT_PATH void execute_matrix_rows(Stepper *stepper, const Instr *instr, Request 
                             request);
 }
 
-bool stepper_try_shared_load(Stepper *stepper, const Operation *operation, WarpAccess *access,
-                             bool *is_matrix)
+static uint32_t shared_load_bytes(const Instr *instr)
+{
+    return opcode_of(instr) == OP_ldmatrix ? MATRIX_ROW_BYTES : instr->quick.access_bytes;
+}
+
+uint64_t stepper_try_shared_load(Stepper *stepper, const Operation *operation)
 {
     const Instr *instr = catch_up(stepper, operation);
     const Value address = read_operand(stepper, instr->src);
-    *is_matrix = opcode_of(instr) == OP_ldmatrix;
-    *access = *is_matrix ? (WarpAccess){ .lanes = matrix_lanes(instr), .bytes = MATRIX_ROW_BYTES }
-                         : (WarpAccess){ .lanes = stepper->active, .bytes = instr->quick.access_bytes };
-    if (stepper->path_count | address.unknown | stepper->machine->halt.kind ||
-        !describe_sound_shared_access(stepper, address, access))
-        return false;
+    WarpAccess access = { .bytes = shared_load_bytes(instr) };
+    if (~stepper->active | address.unknown | stepper->machine->halt.kind ||
+        !describe_sound_shared_access(stepper, address, &access))
+        return 0;
     stepper->pc = instr + 1;
-    return true;
+    return access.pattern * LINE_BYTES + access.base % LINE_BYTES;
+}
+
+bool stepper_describe_shared_load(const Stepper *stepper, const Operation *operation, WarpAccess *access)
+{
+    const Instr *instr = &stepper->machine->program->code[operation->index];
+    const bool is_matrix = opcode_of(instr) == OP_ldmatrix;
+    *access = (WarpAccess){ .lanes = is_matrix ? matrix_lanes(instr) : ALL_LANES,
+                            .bytes = shared_load_bytes(instr) };
+    describe_sound_shared_access(stepper, read_operand(stepper, instr->src), access);
+    return is_matrix;
 }
 
 /* wmma.load and wmma.store. Which lane takes what is not specified: consecutive lanes are given consecutive

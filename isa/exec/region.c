@@ -5,7 +5,8 @@ enum { PAGE_BYTES = 4096, CHUNK_BYTES = 64 };
 
 struct Page {
     uint64_t written[PAGE_BYTES / CHUNK_BYTES], known[PAGE_BYTES / CHUNK_BYTES];
-    uint8_t *bytes; /* null while none is known */
+    uint64_t known_chunks; /* a bit for each word of `known` that is not 0 */
+    uint8_t *bytes;        /* null until one is known */
 };
 
 typedef struct {
@@ -92,17 +93,28 @@ void region_write(Region *region, uint64_t address, uint64_t size, const void *b
         memcpy(page->bytes + chunk.offset, (const uint8_t *)bytes + done, chunk.size);
         page->written[chunk.word] |= chunk.flags;
         page->known[chunk.word] |= chunk.flags;
+        page->known_chunks |= UINT64_C(1) << chunk.word;
         done += chunk.size;
     }
+}
+
+/* The chunks of a page that lie in a range of the region's offsets. */
+static uint64_t chunks_between(uint64_t page, uint64_t first, uint64_t end)
+{
+    const uint64_t start = page * PAGE_BYTES;
+    return low_bits((uint32_t)divide_up(MIN(end - start, PAGE_BYTES), CHUNK_BYTES)) &
+           ~low_bits((uint32_t)((MAX(first, start) - start) / CHUNK_BYTES));
 }
 
 bool region_may_know(const Region *region, uint64_t address, uint64_t size)
 {
     const uint64_t offset = address - region->start;
+    if (starts_known(region) || offset < region->zeroed)
+        return true;
     for (uint64_t i = offset / PAGE_BYTES; region->pages && i < divide_up(offset + size, PAGE_BYTES); i++)
-        if (region->pages[i] && region->pages[i]->bytes)
+        if (region->pages[i] && region->pages[i]->known_chunks & chunks_between(i, offset, offset + size))
             return true;
-    return starts_known(region) || offset < region->zeroed;
+    return false;
 }
 
 void region_forget(Region *region, uint64_t address, uint64_t size)
@@ -111,7 +123,8 @@ void region_forget(Region *region, uint64_t address, uint64_t size)
         const Chunk chunk = chunk_at(region, address + done, size - done);
         Page *page = page_for_writing(region, chunk.page);
         page->written[chunk.word] |= chunk.flags;
-        page->known[chunk.word] &= ~chunk.flags;
+        if (page->known_chunks && !(page->known[chunk.word] &= ~chunk.flags))
+            page->known_chunks &= ~(UINT64_C(1) << chunk.word);
         done += chunk.size;
     }
 }

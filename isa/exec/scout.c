@@ -55,13 +55,14 @@ Outlook scout_ahead(const Stepper *stepper, uint64_t iterations, bool may_read)
     Machine machine = *stepper->machine;
     g_autofree double *credits =
         g_memdup2(machine.branch_credits, (machine.launch->branches->len + 1) * sizeof *credits);
-    g_autofree Stepper *scout = g_memdup2(stepper, stepper_size(machine.program));
+    Stepper *scout = stepper_shallow_copy(stepper);
     machine.branch_credits = credits;
     scout->machine = &machine;
     scout->paths = g_memdup2(stepper->paths, WARP_SIZE * sizeof(Path));
     Outlook outlook = { 0 };
     run_ahead(scout, iterations, may_read, &outlook);
     g_free(scout->paths);
+    g_aligned_free(scout);
     g_free(machine.halt.message);
     return outlook;
 }

@@ -7,22 +7,22 @@ static Executor *const executors[OPCODE_COUNT] = {
 #include "isa/opcodes.def"
 };
 
-size_t stepper_size(const Program *program)
+static size_t stepper_size(const Program *program)
 {
-    return sizeof(Stepper) + program->slots * sizeof(Value);
+    return round_up(offsetof(Stepper, values) + program->slots * sizeof(Value), HOST_LINE_BYTES);
 }
 
 void stepper_warm_host(const Stepper *stepper, const Program *program)
 {
     enum { MOST_WARMED_SLOTS = 96 };
-    warm_host(stepper, offsetof(Stepper, values[1]));
+    warm_host_line(&stepper->machine);
     warm_host(&stepper->values[program->first_busy_slot],
               MIN(program->busy_slots, MOST_WARMED_SLOTS) * sizeof(Value));
 }
 
 Stepper *stepper_new(Machine *machine, uint32_t slot)
 {
-    Stepper *stepper = g_malloc0(stepper_size(machine->program));
+    Stepper *stepper = g_aligned_alloc0(1, stepper_size(machine->program), HOST_LINE_BYTES);
     stepper->machine = machine;
     stepper->slot = slot;
     stepper->local.size = (uint64_t)machine->program->kernel->local_bytes * WARP_SIZE;
@@ -31,11 +31,17 @@ Stepper *stepper_new(Machine *machine, uint32_t slot)
     return stepper;
 }
 
+Stepper *stepper_shallow_copy(const Stepper *stepper)
+{
+    const size_t size = stepper_size(stepper->machine->program);
+    return memcpy(g_aligned_alloc(1, size, HOST_LINE_BYTES), stepper, size);
+}
+
 void stepper_free(Stepper *stepper)
 {
     region_reset(&stepper->local);
     g_free(stepper->paths);
-    g_free(stepper);
+    g_aligned_free(stepper);
 }
 
 uint32_t stepper_live_lanes(const Stepper *stepper)

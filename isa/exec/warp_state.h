@@ -13,25 +13,30 @@ typedef struct {
     PathState state;
 } Path;
 
+/* What most instructions touch comes last, beside the values. */
 struct Stepper {
-    Machine *machine;
-    const Instr *pc; /* the first instruction not yet run */
-    uint32_t active, live;
-    uint32_t path_count;
-    uint32_t polls;   /* times round a polling loop while other paths waited */
-    bool just_parked; /* the operation last issued did not run */
-    bool must_go_on;  /* every path was parked, so this one goes ahead alone */
-    bool has_parked;  /* a path may have stopped within a block, so even short-lived values are merged */
-    uint32_t warp, slot;
-    uint32_t asking_lanes[2]; /* of the last test, and of the last other operation that gets an answer */
-    uint32_t reply_address;   /* in shared memory, of an answer that goes there */
-    BlockState *block;
     Region local;
     Path *paths;
+    uint32_t polls; /* times round a polling loop while other paths waited */
+    uint32_t warp, slot;
+    uint32_t reply_address; /* in shared memory, of an answer that goes there */
+
+    _Alignas(HOST_LINE_BYTES) Machine *machine;
+    const Instr *pc; /* the first instruction not yet run */
+    BlockState *block;
+    uint32_t active, live;
+    uint32_t path_count;
+    uint32_t asking_lanes[2]; /* of the last test, and of the last other operation that gets an answer */
+    bool just_parked;         /* the operation last issued did not run */
+    bool must_go_on;          /* every path was parked, so this one goes ahead alone */
+    bool has_parked; /* a path may have stopped within a block, so even short-lived values are merged */
     Value values[];
 };
 
 void stepper_free(Stepper *stepper);
+
+/* Free it with g_aligned_free. */
+Stepper *stepper_shallow_copy(const Stepper *stepper);
 
 static inline ShapeTable *shapes_of(const Stepper *stepper)
 {

@@ -54,7 +54,6 @@ static uint8_t snags_of(const Operation *operation, bool starts_run)
     const bool is_apart = starts_run || operation->action >= FIRST_REQUESTING_ACTION || operation->counter ||
                           operation->pipe == PIPE_SPECIAL;
     return (is_apart ? SNAG_APART : 0) | (operation->waits || operation->fetch ? SNAG_WAITS : 0) |
-           (operation->fresh_reads ? SNAG_READS : 0) |
            (operation->fetch || operation->action == ACTION_wgmma ? SNAG_HOLDS : 0);
 }
 

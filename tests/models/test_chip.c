@@ -58,9 +58,9 @@ static void test_a_hit_is_ready_when_a_fetch_would_be(void)
                                       .on_miss = sectors };
         const uint32_t partition = read % 2;
         const Ticks now = read * 2 + g_rand_double_range(random, 0, 500);
-        Ticks ready = 0;
-        if (l2_hits(quick, l2_set_at(quick, &quick->partitions[partition], spread_of(request.line)), request,
-                    now, &ready))
+        L2Set *set = l2_set_at(quick, &quick->partitions[partition], spread_of(request.line));
+        Ticks ready = now;
+        if (l2_look_up(quick, set, request, now, &ready) != L2_MUST_FETCH)
             hits++;
         else
             ready = l2_fetch(quick, partition, request, now);
@@ -156,7 +156,7 @@ static Path *path_with(const char *settings)
 
 static void read_by(Path *path, LineRequest request, double now)
 {
-    port_read(&path->port, request, spread_of(request.line), now);
+    port_read(&path->port, request, (Route[]){ port_route(&path->port, request.line) }, now);
 }
 
 /* Whether a second read of the line, `lag` cycles after one at `now`, spares L2 the work. */

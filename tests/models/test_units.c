@@ -174,15 +174,34 @@ static void test_wgmma_takes_shared_bandwidth_first(void)
     g_assert_cmpfloat(shared_port_serve(&port, 200, 5), ==, 210);
 }
 
+static L1Line *claim(const L1 *l1, uint64_t line)
+{
+    return l1_claim(l1_set_of(l1, line), line);
+}
+
+static void test_sectors_widen_to_aligned_groups(void)
+{
+    for (uint32_t bytes = SECTOR_BYTES; bytes <= 2 * LINE_BYTES; bytes *= 2) {
+        for (uint32_t sectors = 0; sectors < 1 << LINE_SECTORS; sectors++) {
+            uint32_t wanted = 0;
+            FOR_EACH_BIT (sector, sectors)
+                for (uint32_t other = 0; other < LINE_SECTORS; other++)
+                    wanted |= (uint32_t)(other * SECTOR_BYTES / bytes == sector * SECTOR_BYTES / bytes)
+                              << other;
+            g_assert_cmphex(widen_sectors(sectors, widening_to(bytes)), ==, wanted);
+        }
+    }
+}
+
 static void test_l1_evicts_the_least_recently_used(void)
 {
     L1 l1 = l1_of_size(L1_WAYS * LINE_BYTES);
     for (uint64_t line = 1; line <= L1_WAYS; line++)
-        l1_fill(l1_claim(&l1, line), 0x3, 50);
-    g_assert_cmpuint(l1_filled_at(l1_claim(&l1, 1), 20), ==, 50);
-    g_assert_cmpuint(l1_claim(&l1, 99)->sectors, ==, 0);
-    g_assert_cmpuint(l1_claim(&l1, 1)->sectors, ==, 0x3);
-    g_assert_cmpuint(l1_claim(&l1, 2)->sectors, ==, 0);
+        l1_fill(claim(&l1, line), 0x3, 50);
+    g_assert_cmpuint(l1_filled_at(claim(&l1, 1), 20), ==, 50);
+    g_assert_cmpuint(claim(&l1, 99)->sectors, ==, 0);
+    g_assert_cmpuint(claim(&l1, 1)->sectors, ==, 0x3);
+    g_assert_cmpuint(claim(&l1, 2)->sectors, ==, 0);
     l1_clear(&l1);
     const Gpu gpu = gpu_with("l1.bytes=256KiB shared.bytes_per_sm=228KiB");
     g_assert_cmpuint(l1_bytes_beside(&gpu, 65 * KIB), ==, (256 - 100) * KIB);
@@ -267,5 +286,6 @@ int main(int argc, char **argv)
     g_test_add_func("/units/mma", test_mma_cycles);
     g_test_add_func("/units/wgmma", test_wgmma_cycles);
     g_test_add_func("/units/occupancy", test_occupancy_limits);
+    g_test_add_func("/units/widening", test_sectors_widen_to_aligned_groups);
     return g_test_run();
 }
