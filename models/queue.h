@@ -13,13 +13,13 @@ enum { QUEUE_WARMED_AHEAD = 4 * HOST_LINE_BYTES / sizeof(Cycle) };
 
 static inline Queue queue_of_depth(uint32_t depth)
 {
-    Cycle *start = g_new0(Cycle, depth + QUEUE_WARMED_AHEAD);
+    Cycle *start = host_table_new((depth + QUEUE_WARMED_AHEAD) * sizeof(Cycle));
     return (Queue){ start, start, start + depth };
 }
 
 static inline void queue_clear(Queue *queue)
 {
-    g_free(queue->start);
+    host_table_free(queue->start);
 }
 
 static inline Cycle queue_has_room_at(const Queue *queue)
@@ -38,6 +38,11 @@ static inline void deep_queue_push(Queue *queue, Cycle leaves_at)
 {
     __builtin_prefetch(queue->oldest + QUEUE_WARMED_AHEAD);
     queue_push(queue, leaves_at);
+}
+
+static inline void queue_warm_host_whole(const Queue *queue)
+{
+    warm_host(queue->start, (size_t)(queue->end - queue->start) * sizeof(Cycle));
 }
 
 /* For the pushes that come too soon for deep_queue_push to have asked. */

@@ -93,12 +93,21 @@ static void warm_warp(const Sm *sm, const Warp *warp)
     const Program *program = chip->program;
     warm_host(warp, offsetof(Warp, counters) + program->counters * sizeof(Hold));
     stepper_warm_host(sm->steppers[warp - sm->warps], program);
+    if (program->actions >> ACTION_mbarrier_test & 1)
+        warm_host_line(&warp->wait);
     if (program->actions >> ACTION_async_copy & 1)
         groups_warm_host(&async->copy_groups, chip->group_halvings);
     if (program->actions >> ACTION_wgmma & 1) {
         groups_warm_host(&async->wgmma_groups, chip->group_halvings);
         groups_warm_host(&async->wgmmas, chip->wgmma_halvings);
     }
+}
+
+static void warm_block(const Program *program, const Resident *block)
+{
+    warm_host(block, offsetof(Resident, barriers) + program->barriers * sizeof(BlockBarrier));
+    warm_host(block->mbarriers, block->mbarrier_capacity * sizeof(BlockMbarrier));
+    warm_host(block->state, offsetof(BlockState, shared.buffer));
 }
 
 void sm_warm_host(const Sm *sm)
@@ -110,10 +119,13 @@ void sm_warm_host(const Sm *sm)
         for (uint32_t place = 0; most_will_issue && place < core->scheduler.count; place++)
             if (core->scheduler.ready[place] < chip->until || core->scheduler.ready[place] >= NEVER)
                 warm_warp(sm, core->warps[place]);
-        warm_host_line(core->feeder.shared_queue.oldest);
-        warm_host_line(core->feeder.global_queue.oldest);
+        queue_warm_host_whole(&core->feeder.shared_queue);
+        queue_warm_host_whole(&core->feeder.global_queue);
     }
+    for (uint32_t slot = 0; most_will_issue && slot < chip->blocks_per_sm; slot++)
+        if (sm->blocks[slot])
+            warm_block(chip->program, sm->blocks[slot]);
     queue_warm_host(&sm->lsu.port.reads.credits);
-    queue_warm_host(tma_next(&sm->tma) < NEVER ? &sm->tma.in_flight : &sm->lsu.copies);
+    queue_warm_host(chip->program->actions >> ACTION_bulk_copy & 1 ? &sm->tma.in_flight : &sm->lsu.copies);
     warm_host(sm->events.heap, sm->events.count * sizeof(Event));
 }
