@@ -238,10 +238,22 @@ HOT_PATH static Cycle write_lines(Lsu *lsu, const Lines *lines, LsuKind kind, bo
     return done;
 }
 
+/* Registers are spilled and restored in the order of their places, a line or two at a time. */
+static void expect_next_spill(const Lsu *lsu, const Lines *lines)
+{
+    FOR_EACH_LINE (use, lines) {
+        const uint64_t line = line_of(lines, use) + (uint64_t)(lines->end - lines->first);
+        __builtin_prefetch(l1_set_of(&lsu->l1, line));
+        l2_warm_host(lsu->port.crossbar->l2, line);
+    }
+}
+
 static Cycle serve_lines(Lsu *lsu, const LsuJob *job, const Footprint *footprint, uint32_t written)
 {
     const Lines lines = { footprint->lines, footprint->lines + footprint->line_count,
                           job->access->base / LINE_BYTES, widening_to(job->prefetch_bytes) };
+    if (job->is_local)
+        expect_next_spill(lsu, &lines);
     /* ptxas turns an atomic that all lanes make on one address into a single one. */
     if (job->kind == LSU_STORE || job->kind == LSU_ATOMIC)
         return write_lines(lsu, &lines, job->kind, job->is_local,

@@ -127,5 +127,7 @@ void sm_warm_host(const Sm *sm)
             warm_block(chip->program, sm->blocks[slot]);
     queue_warm_host(&sm->lsu.port.reads.credits);
     queue_warm_host(chip->program->actions >> ACTION_bulk_copy & 1 ? &sm->tma.in_flight : &sm->lsu.copies);
+    queue_warm_host(&sm->lsu.port.writes.credits);
+    queue_warm_host(&sm->lsu.misses);
     warm_host(sm->events.heap, sm->events.count * sizeof(Event));
 }
