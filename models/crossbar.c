@@ -117,6 +117,7 @@ static double take_lane(PortLane *lane, double now, double duration)
     return start;
 }
 
+/* A cycle before 0 does no harm, since take_lane reads it back as signed. */
 static void return_credit(PortLane *lane, const Crossbar *crossbar, Ticks at)
 {
     deep_queue_push(&lane->credits, cycle_below(clock_cycle_at(crossbar->clock, at)));

@@ -110,6 +110,12 @@ static inline bool waits_are_over(const SubCore *core, const Warp *warp, const O
     return !operation->fetch || first_touch_is_there(core->code, operation->fetch, now);
 }
 
+/* The last cycle before `limit` at which the warp that issued at `now` is sure to be chosen again. */
+static inline Cycle keeps_turn_until(const WarpScheduler *scheduler, Cycle now, Cycle limit)
+{
+    return MIN(MAX(scheduler_unrivalled_until(scheduler), now + 1), limit - 1);
+}
+
 /* Most operations issue just when the stall count before them says, and then there is nothing to choose and
  * no wait to explain. This issues such a streak from `first` on, before `limit`, and returns what follows it.
  */
@@ -117,8 +123,7 @@ static inline const Operation *issue_streak(Sm *sm, SubCore *core, Warp *warp, c
                                             Cycle limit)
 {
     WarpScheduler *scheduler = &core->scheduler;
-    Cycle now = warp->issued_at, due = warp->due;
-    Cycle clear_until = MIN(MAX(scheduler_unrivalled_until(scheduler), now + 1), limit - 1);
+    Cycle now = warp->issued_at, due = warp->due, clear_until = keeps_turn_until(scheduler, now, limit);
     if (due > clear_until || due < scheduler->free_at || due < hold_end(warp->blocked))
         return first;
     const Operation *next = first;
@@ -131,14 +136,16 @@ static inline const Operation *issue_streak(Sm *sm, SubCore *core, Warp *warp, c
         due += next->stall;
         book_issue(core, issues, next, now);
         tensor_load += next->tensor_load;
-        const Cycle free_at = book_reads(core, next++->fresh_reads, now);
-        if (G_UNLIKELY(free_at > now + 1) && (scheduler->free_at = free_at) > due)
-            break;
-        if (next->snags & SNAG_APART)
+        const Cycle free_at = book_reads(core, next->fresh_reads, now);
+        if (G_UNLIKELY(free_at > now + 1))
+            scheduler->free_at = free_at;
+        next++;
+        if (next->snags & SNAG_APART || due < free_at)
             break;
         /* Its own issues put rivals off, so this is asked again only when it seems to have run out. */
-        if (due > clear_until &&
-            due > (clear_until = MIN(MAX(scheduler_unrivalled_until(scheduler), now + 1), limit - 1)))
+        if (due > clear_until)
+            clear_until = keeps_turn_until(scheduler, now, limit);
+        if (due > clear_until)
             break;
     }
     scheduler->free_at = MAX(scheduler->free_at, now + 1);

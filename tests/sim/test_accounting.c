@@ -121,6 +121,22 @@ static void test_streaks_change_no_cycle(void)
     }
 }
 
+/* It also remembers what a shared load last cost. This one's conflicts differ by warp and by trip. */
+static void test_a_shared_load_is_priced_anew_when_its_banks_change(void)
+{
+    Snippet snippet = { "mov.u32 %r9, tile; and.b32 %r7, %t, 31; shr.u32 %r6, %t, 5; mov.u32 %r8, 0;"
+                        "again: .pragma \"nounroll\"; add.u32 %r5, %r8, %r6; and.b32 %r5, %r5, 3;"
+                        "shl.b32 %r4, %r7, %r5; mad.lo.u32 %r4, %r4, 4, %r9;"
+                        "ld.volatile.shared.u32 %r1, [%r4];"
+                        "add.u32 %r8, %r8, 1; setp.lt.u32 %p1, %r8, 8; @%p1 bra again;",
+                        .settings = "kernel.block=96" };
+    g_autoptr(Result) unwatched = snippet_run(&snippet);
+    snippet.observer = &(Observer){ 0 };
+    g_autoptr(Result) watched = snippet_run(&snippet);
+    assert_same(unwatched, watched);
+    g_assert_cmpuint(unwatched->shared_wavefronts, ==, 3 * 2 * (1 + 2 + 4 + 8));
+}
+
 /* With one clock for all, nothing is left over to be put down to a slower one. */
 #define STEADY_CLOCK "clock.sm_mhz=1000 clock.tensor_mhz=1000 clock.droop_mhz=0 clock.tensor_entry_us=0 "
 
@@ -231,5 +247,6 @@ int main(int argc, char **argv)
     g_test_add_func("/accounting/idle-spells", test_an_idle_spell_goes_to_what_filled_it);
     g_test_add_func("/accounting/spare-warps", test_a_warp_that_only_reads_a_setting_is_idle);
     g_test_add_func("/accounting/roles", test_roles_are_found_from_the_code);
+    g_test_add_func("/accounting/shared-load-price", test_a_shared_load_is_priced_anew_when_its_banks_change);
     return g_test_run();
 }
