@@ -98,7 +98,7 @@ static inline uint32_t widen_sectors(uint32_t sectors, Widening widening)
 /* One of `count` queues, with no regard for what its neighbours pick, so that a burst loads them unevenly. */
 static inline uint32_t pick_at_random(uint64_t key, uint32_t count)
 {
-    return (uint32_t)((mix_bits(key) >> 32) * count >> 32);
+    return pick_by((uint32_t)(mix_bits(key) >> 32), count);
 }
 
 /* Any run of lines is spread evenly, and the scrambled start of each run keeps power-of-two strides from

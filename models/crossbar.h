@@ -39,7 +39,7 @@ typedef struct {
     L2 *l2;
     GpcPort *gpcs;
     const JitterSpec *jitter;               /* null if there is none */
-    ReadCost read_costs[1 << LINE_SECTORS]; /* by which they are */
+    ReadCost read_costs[1 << LINE_SECTORS]; /* by the mask of sectors */
     double write_cycles_per_sector;
     float write_ticks_per_sector;
     Ticks merge_slack, merge_window;

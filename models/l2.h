@@ -61,7 +61,6 @@ static inline L2Set *l2_set_at(const L2 *l2, const L2Partition *partition, uint3
 }
 
 /* Each returns when the reply leaves the partition. */
-
 Ticks l2_write(L2 *l2, uint32_t partition, LineRequest request, Ticks now);
 Ticks l2_atomic(L2 *l2, uint32_t partition, LineRequest request, Ticks now);
 

@@ -181,7 +181,7 @@ static inline void carry_on(Sm *sm, SubCore *core, Warp *warp, const Operation *
     if (next[-1].ends_run)
         next = after_run(sm->chip, warp, next - 1);
     const Cycle ready = warp_take_up(core, warp, next);
-    if (is_plain)
+    if (is_plain || core->scheduler.policy != POLICY_ROUND_ROBIN)
         scheduler_choose_again(&core->scheduler, ready, next->pipe);
     else
         scheduler_choose(&core->scheduler);
@@ -203,8 +203,7 @@ static inline bool make_request(Sm *sm, SubCore *core, Warp *warp, Cycle now, bo
         warp_exit(warp, now);
         return false;
     }
-    if (!is_plain || G_UNLIKELY(operation->action == ACTION_clock))
-        chip->machine->now.cycle = now;
+    chip->machine->now.cycle = now;
     if (G_UNLIKELY(operation->action == ACTION_clock))
         chip->machine->now.nanoseconds = 1000 * clock_microseconds_at(chip->crossbar->clock, now);
     stepper_issue(warp->stepper, operation, &chip->request);
@@ -216,10 +215,7 @@ static inline bool make_request(Sm *sm, SubCore *core, Warp *warp, Cycle now, bo
     if (G_LIKELY(!warp->is_waiting && (is_plain || warp->core == core) &&
                  stepper_goes_straight_on(warp->stepper, operation)))
         return true;
-    if (warp->is_waiting)
-        scheduler_choose(&warp->core->scheduler);
-    else
-        stop_after_request(warp, operation, chip->gpu);
+    stop_after_request(warp, operation, chip->gpu);
     return false;
 }
 

@@ -202,7 +202,7 @@ static void move_unknown_matrix(Stepper *stepper, const Instr *instr, Value addr
 /* ldmatrix and stmatrix: eight lanes give the rows of each matrix. */
 static uint32_t matrix_lanes(const Instr *instr)
 {
-    return (uint32_t)((UINT64_C(1) << MATRIX_ROWS * instr->form.vector) - 1);
+    return (uint32_t)low_bits(MATRIX_ROWS * instr->form.vector);
 }
 
 HOT_PATH void execute_matrix_rows(Stepper *stepper, const Instr *instr, Request *request)

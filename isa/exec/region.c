@@ -123,8 +123,10 @@ void region_forget(Region *region, uint64_t address, uint64_t size)
         const Chunk chunk = chunk_at(region, address + done, size - done);
         Page *page = page_for_writing(region, chunk.page);
         page->written[chunk.word] |= chunk.flags;
-        if (page->known_chunks && !(page->known[chunk.word] &= ~chunk.flags))
-            page->known_chunks &= ~(UINT64_C(1) << chunk.word);
+        if (page->known_chunks) {
+            page->known[chunk.word] &= ~chunk.flags;
+            page->known_chunks &= ~((uint64_t)!page->known[chunk.word] << chunk.word);
+        }
         done += chunk.size;
     }
 }
