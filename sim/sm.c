@@ -94,7 +94,7 @@ static void warm_warp(const Sm *sm, const Warp *warp)
     warm_host(warp, offsetof(Warp, counters) + program->counters * sizeof(Hold));
     stepper_warm_host(sm->steppers[warp - sm->warps], program);
     if (program->actions >> ACTION_mbarrier_test & 1)
-        warm_host_line(&warp->wait);
+        warm_host(&warp->wait, sizeof warp->wait);
     if (program->actions >> ACTION_async_copy & 1)
         groups_warm_host(&async->copy_groups, chip->group_halvings);
     if (program->actions >> ACTION_wgmma & 1) {
@@ -110,24 +110,48 @@ static void warm_block(const Program *program, const Resident *block)
     warm_host(block->state, offsetof(BlockState, shared.buffer));
 }
 
+/* A unit that has been idle for a while is likely to stay so. */
+static bool was_used_lately(const Chip *chip, double free_at)
+{
+    enum { LATELY_CYCLES = 2000 };
+    return free_at + LATELY_CYCLES > cycle_as_real(chip->until);
+}
+
+static void warm_queues(const Chip *chip, const Sm *sm)
+{
+    const Lsu *lsu = &sm->lsu;
+    const bool passes_tags = was_used_lately(chip, lsu->tags_free);
+    for (const SubCore *core = sm->cores; core < sm->cores + MAX_SCHEDULERS; core++) {
+        if (was_used_lately(chip, core->feeder.free_at))
+            queue_warm_host_whole(&core->feeder.shared_queue);
+        if (passes_tags)
+            queue_warm_host_whole(&core->feeder.global_queue);
+    }
+    if (was_used_lately(chip, lsu->port.reads.free_at))
+        queue_warm_host(&lsu->port.reads.credits);
+    if (was_used_lately(chip, lsu->port.writes.free_at))
+        queue_warm_host(&lsu->port.writes.credits);
+    if (was_used_lately(chip, sm->tma.now))
+        queue_warm_host(&sm->tma.in_flight);
+    if (passes_tags)
+        queue_warm_host(chip->program->actions >> ACTION_async_copy & 1 ? &lsu->copies : &lsu->misses);
+}
+
 void sm_warm_host(const Sm *sm)
 {
     const Chip *chip = sm->chip;
     /* Where warps queue for a pipe, most that are ready will not issue. */
     const bool most_will_issue = sm->working_issues >= warp_slots(chip);
+    warm_queues(chip, sm);
     for (const SubCore *core = sm->cores; core < sm->cores + MAX_SCHEDULERS; core++) {
-        for (uint32_t place = 0; most_will_issue && place < core->scheduler.count; place++)
-            if (core->scheduler.ready[place] < chip->until || core->scheduler.ready[place] >= NEVER)
+        for (uint32_t place = 0; place < core->scheduler.count; place++)
+            if (most_will_issue
+                    ? core->scheduler.ready[place] < chip->until || core->scheduler.ready[place] >= NEVER
+                    : place == core->scheduler.pick && core->scheduler.next < chip->until)
                 warm_warp(sm, core->warps[place]);
-        queue_warm_host_whole(&core->feeder.shared_queue);
-        queue_warm_host_whole(&core->feeder.global_queue);
     }
     for (uint32_t slot = 0; most_will_issue && slot < chip->blocks_per_sm; slot++)
         if (sm->blocks[slot])
             warm_block(chip->program, sm->blocks[slot]);
-    queue_warm_host(&sm->lsu.port.reads.credits);
-    queue_warm_host(chip->program->actions >> ACTION_bulk_copy & 1 ? &sm->tma.in_flight : &sm->lsu.copies);
-    queue_warm_host(&sm->lsu.port.writes.credits);
-    queue_warm_host(&sm->lsu.misses);
     warm_host(sm->events.heap, sm->events.count * sizeof(Event));
 }

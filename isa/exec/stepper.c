@@ -15,7 +15,7 @@ static size_t stepper_size(const Program *program)
 void stepper_warm_host(const Stepper *stepper, const Program *program)
 {
     enum { MOST_WARMED_SLOTS = 96 };
-    warm_host_line(&stepper->machine);
+    warm_host(&stepper->machine, HOST_LINE_BYTES);
     warm_host(&stepper->values[program->first_busy_slot],
               MIN(program->busy_slots, MOST_WARMED_SLOTS) * sizeof(Value));
 }
