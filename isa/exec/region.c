@@ -1,12 +1,20 @@
 #include "isa/exec/region.h"
 
 /* Bytes are handled a word of flags at a time. */
-enum { PAGE_BYTES = 4096, CHUNK_BYTES = 64 };
+enum { PAGE_BYTES = 4096, CHUNK_BYTES = 64, PAGE_CHUNKS = PAGE_BYTES / CHUNK_BYTES };
 
+/* The written bytes of a page that are known. */
+typedef struct {
+    uint64_t chunks; /* a bit for each word of `flags` that is not 0 */
+    uint64_t flags[PAGE_CHUNKS];
+    uint8_t bytes[PAGE_BYTES];
+} Known;
+
+/* A kernel's output is seldom known and is written all over, so it takes little more room than this. */
 struct Page {
-    uint64_t written[PAGE_BYTES / CHUNK_BYTES], known[PAGE_BYTES / CHUNK_BYTES];
-    uint64_t known_chunks; /* a bit for each word of `known` that is not 0 */
-    uint8_t *bytes;        /* null until one is known */
+    uint64_t whole_chunks; /* a bit for each that is written throughout */
+    uint64_t *written;     /* the flags of the others; null if all of those are 0 */
+    Known *known;          /* null until a byte is */
 };
 
 typedef struct {
@@ -24,9 +32,8 @@ static Chunk chunk_at(const Region *region, uint64_t address, uint64_t size)
 void region_reset(Region *region)
 {
     for (uint64_t i = 0; region->pages && i < divide_up(region->size, PAGE_BYTES); i++) {
-        if (region->pages[i])
-            g_free(region->pages[i]->bytes);
-        g_free(region->pages[i]);
+        g_free(region->pages[i].written);
+        g_free(region->pages[i].known);
     }
     g_clear_pointer(&region->pages, g_free);
 }
@@ -52,48 +59,66 @@ static bool read_initial(const Region *region, uint64_t address, uint64_t size, 
     return true;
 }
 
+static uint64_t written_in(const Page *page, Chunk chunk)
+{
+    if (page->whole_chunks >> chunk.word & 1)
+        return chunk.flags;
+    return page->written ? page->written[chunk.word] & chunk.flags : 0;
+}
+
 bool region_read(const Region *region, uint64_t address, uint64_t size, void *out)
 {
     if (!region->pages)
         return read_initial(region, address, size, out);
     for (uint64_t done = 0; done < size;) {
         const Chunk chunk = chunk_at(region, address + done, size - done);
-        const Page *page = region->pages[chunk.page];
-        const uint64_t written = page ? page->written[chunk.word] & chunk.flags : 0;
+        const Page *page = &region->pages[chunk.page];
+        const Known *known = page->known;
+        const uint64_t written = written_in(page, chunk);
         uint8_t *bytes = (uint8_t *)out + done;
-        if ((written && (page->known[chunk.word] & written) != written) ||
+        if ((written && (!known || written & ~known->flags[chunk.word])) ||
             (written != chunk.flags && !read_initial(region, address + done, chunk.size, bytes)))
             return false;
-        if (page && written == chunk.flags)
-            memcpy(bytes, page->bytes + chunk.offset, chunk.size);
-        else
+        if (known && written == chunk.flags)
+            memcpy(bytes, known->bytes + chunk.offset, chunk.size);
+        else if (known)
             FOR_EACH_BIT (byte, written >> chunk.offset % CHUNK_BYTES)
-                bytes[byte] = page->bytes[chunk.offset + byte];
+                bytes[byte] = known->bytes[chunk.offset + byte];
         done += chunk.size;
     }
     return true;
 }
 
-static Page *page_for_writing(Region *region, uint64_t index)
+/* Returns the chunk's page. */
+static Page *note_written(Region *region, Chunk chunk)
 {
     if (!region->pages)
-        region->pages = g_new0(Page *, divide_up(region->size, PAGE_BYTES));
-    if (!region->pages[index])
-        region->pages[index] = g_new0(Page, 1);
-    return region->pages[index];
+        region->pages = g_new0(Page, divide_up(region->size, PAGE_BYTES));
+    Page *page = &region->pages[chunk.page];
+    uint64_t flags = chunk.flags;
+    if (page->whole_chunks >> chunk.word & 1)
+        return page;
+    if (flags != UINT64_MAX) {
+        if (!page->written)
+            page->written = g_new0(uint64_t, PAGE_CHUNKS);
+        flags = page->written[chunk.word] |= flags;
+    }
+    page->whole_chunks |= (uint64_t)(flags == UINT64_MAX) << chunk.word;
+    if (page->whole_chunks == UINT64_MAX)
+        g_clear_pointer(&page->written, g_free);
+    return page;
 }
 
 void region_write(Region *region, uint64_t address, uint64_t size, const void *bytes)
 {
     for (uint64_t done = 0; done < size;) {
         const Chunk chunk = chunk_at(region, address + done, size - done);
-        Page *page = page_for_writing(region, chunk.page);
-        if (!page->bytes)
-            page->bytes = g_malloc(PAGE_BYTES);
-        memcpy(page->bytes + chunk.offset, (const uint8_t *)bytes + done, chunk.size);
-        page->written[chunk.word] |= chunk.flags;
-        page->known[chunk.word] |= chunk.flags;
-        page->known_chunks |= UINT64_C(1) << chunk.word;
+        Page *page = note_written(region, chunk);
+        if (!page->known)
+            page->known = memset(g_new(Known, 1), 0, offsetof(Known, bytes));
+        memcpy(page->known->bytes + chunk.offset, (const uint8_t *)bytes + done, chunk.size);
+        page->known->flags[chunk.word] |= chunk.flags;
+        page->known->chunks |= UINT64_C(1) << chunk.word;
         done += chunk.size;
     }
 }
@@ -111,9 +136,11 @@ bool region_may_know(const Region *region, uint64_t address, uint64_t size)
     const uint64_t offset = address - region->start;
     if (starts_known(region) || offset < region->zeroed)
         return true;
-    for (uint64_t i = offset / PAGE_BYTES; region->pages && i < divide_up(offset + size, PAGE_BYTES); i++)
-        if (region->pages[i] && region->pages[i]->known_chunks & chunks_between(i, offset, offset + size))
+    for (uint64_t i = offset / PAGE_BYTES; region->pages && i < divide_up(offset + size, PAGE_BYTES); i++) {
+        const Known *known = region->pages[i].known;
+        if (known && known->chunks & chunks_between(i, offset, offset + size))
             return true;
+    }
     return false;
 }
 
@@ -121,11 +148,10 @@ void region_forget(Region *region, uint64_t address, uint64_t size)
 {
     for (uint64_t done = region_may_know(region, address, size) ? 0 : size; done < size;) {
         const Chunk chunk = chunk_at(region, address + done, size - done);
-        Page *page = page_for_writing(region, chunk.page);
-        page->written[chunk.word] |= chunk.flags;
-        if (page->known_chunks) {
-            page->known[chunk.word] &= ~chunk.flags;
-            page->known_chunks &= ~((uint64_t)!page->known[chunk.word] << chunk.word);
+        Known *known = note_written(region, chunk)->known;
+        if (known) {
+            known->flags[chunk.word] &= ~chunk.flags;
+            known->chunks &= ~((uint64_t)!known->flags[chunk.word] << chunk.word);
         }
         done += chunk.size;
     }

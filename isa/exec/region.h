@@ -10,7 +10,7 @@ typedef struct {
     const Buffer *buffer;   /* what it first holds: a buffer's contents, */
     const uint8_t *initial; /* or these bytes, or with neither nothing known */
     uint64_t zeroed;        /* but for this many zeros at its start */
-    Page **pages;           /* null until something is written */
+    Page *pages;            /* null until something is written */
 } Region;
 
 /* Forgets all that was written. */
