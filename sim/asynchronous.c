@@ -69,7 +69,10 @@ void perform_bulk_copy(Sm *sm, Warp *warp, const Operation *operation, const Req
         g_rc_box_acquire(warp->block->cluster);
         warp->async->bulk_groups.open += copy->kind == BULK_STORE || copy->kind == BULK_REDUCE;
         warp->has_loaded_in_bulk |= copy->kind == BULK_LOAD;
-        now = tma_submit(&sm->tma, (TmaJob){ *copy, now, warp->block, operation, warp->index });
+        TmaJob job = { *copy, now, warp->block, operation, warp->index };
+        for (uint32_t axis = 0; sm->chip->sampler.copies_first_rows && axis < BOX_AXES; axis++)
+            job.copy.box.counts[axis] = MIN(job.copy.box.counts[axis], 1);
+        now = tma_submit(&sm->tma, job);
     }
     warp_delay(warp, now, STALL_bulk_copy);
     run_tma(sm);

@@ -175,6 +175,7 @@ typedef struct {
     void (*on_branch)(void *self, Warp *warp); /* the warp has issued one, and has not yet followed it */
     void (*on_dispatch)(void *self);           /* it may shorten Chip.unstarted */
     void (*on_end)(void *self, const Sm *sms);
+    bool copies_first_rows; /* of TMA boxes, which is enough where only the instructions matter */
 } Sampler;
 
 /* What all the SMs share during one launch. */

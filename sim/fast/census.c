@@ -14,6 +14,7 @@ static const double alike = 0.1, same = 0.02;
 static double work_of(const Chip *chip, const Census *census, uint64_t cluster)
 {
     g_autoptr(Rehearsal) rehearsal = rehearsal_new(chip);
+    rehearsal->chip.sampler.copies_first_rows = true;
     if (!rehearsal_run(rehearsal, cluster, 1))
         return NAN;
     return (double)role_tally_work(rehearsal->chip.tally).instructions /

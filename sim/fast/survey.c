@@ -226,7 +226,7 @@ static bool watch_cluster(Surveyor *surveyor, const Chip *model, uint64_t cluste
     Chip *chip = surveyor->chip = &rehearsal->chip;
     chip->observers = &observer;
     chip->observer_count = 1;
-    chip->sampler = (Sampler){ surveyor, .on_branch = note_branch };
+    chip->sampler = (Sampler){ surveyor, .on_branch = note_branch, .copies_first_rows = true };
     return rehearsal_run(rehearsal, cluster, 1);
 }
 
