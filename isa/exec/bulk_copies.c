@@ -173,6 +173,30 @@ static void move_tile(const TensorLayout *layout, const Tile *tile, BulkKind kin
     }
 }
 
+typedef struct {
+    TensorLayout layout;
+    Tile tile;
+    Region global;
+    uint64_t start;
+} TileLoad;
+
+static void load_tile(Region *shared, void *what)
+{
+    TileLoad *load = what;
+    move_tile(&load->layout, &load->tile, BULK_LOAD, &load->global, shared, load->start);
+}
+
+/* It can wait if nothing has changed the tensor, and if the swizzle keeps the tile within its own bytes. */
+static void load_tile_when_read(TileLoad *load, Region *shared)
+{
+    const uint64_t bytes = load->tile.bytes;
+    if (!load->global.pages && region_may_know(&load->global, load->global.start, 1) &&
+        (load->start | bytes) % LINE_BYTES == 0)
+        region_promise(shared, load->start, bytes, load_tile, load, sizeof *load);
+    else
+        load_tile(shared, load);
+}
+
 static bool is_valid(const TensorLayout *layout, uint32_t rank)
 {
     bool valid = layout->rank == rank && layout->element_bytes && layout->element_bytes <= 8 &&
@@ -222,10 +246,15 @@ static void copy_tensor(Stepper *stepper, const Instr *instr, uint64_t lane, Bul
         address_receivers(stepper, instr, after, shared, lane, copy);
     else
         copy->shared_source = (uint32_t)shared.address;
-    if (instr->is_needed && !stepper->machine->halt.kind)
-        FOR_EACH_BIT (rank, kind == BULK_LOAD ? copy->receivers : 1U << shared.rank)
-            move_tile(&layout, &tile, kind, global.region, &stepper->block->cluster[rank].shared,
-                      shared.address);
+    if (!instr->is_needed || stepper->machine->halt.kind)
+        return;
+    BlockState *blocks = stepper->block->cluster;
+    if (kind != BULK_LOAD)
+        move_tile(&layout, &tile, kind, global.region, &blocks[shared.rank].shared, shared.address);
+    else
+        FOR_EACH_BIT (rank, copy->receivers)
+            load_tile_when_read(&(TileLoad){ layout, tile, *global.region, shared.address },
+                                &blocks[rank].shared);
 }
 
 void execute_tensor_copy(Stepper *stepper, const Instr *instr, Request *request)

@@ -27,7 +27,7 @@ void global_memory_clear(GlobalMemory *memory)
 
 GBytes *global_memory_contents(const GlobalMemory *memory, uint32_t buffer)
 {
-    const Region *region = &memory->buffers[buffer];
+    Region *region = &memory->buffers[buffer];
     const uint64_t size = buffer_bytes(region->buffer);
     uint8_t *bytes = g_malloc0(size);
     for (uint64_t i = 0; i < size; i++)

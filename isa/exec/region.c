@@ -29,8 +29,46 @@ static Chunk chunk_at(const Region *region, uint64_t address, uint64_t size)
                     low_bits((uint32_t)taken) << offset % CHUNK_BYTES };
 }
 
+typedef struct {
+    uint64_t address, end;
+    RegionWriter *write;
+    void *what;
+} Promise;
+
+static bool overlaps(const Promise *promise, uint64_t address, uint64_t size)
+{
+    return MAX(promise->address, address) < MIN(promise->end, address + size);
+}
+
+/* Makes the writes that a range awaits, but for those that are about to be overwritten whole. */
+static void keep_promises(Region *region, uint64_t address, uint64_t size, bool overwrites)
+{
+    for (uint32_t i = region->promises ? region->promises->len : 0; i--;) {
+        const Promise promise = g_array_index(region->promises, Promise, i);
+        if (!overlaps(&promise, address, size))
+            continue;
+        g_array_remove_index_fast(region->promises, i);
+        if (!overwrites || promise.address < address || promise.end > address + size)
+            promise.write(region, promise.what);
+        g_free(promise.what);
+    }
+}
+
+void region_promise(Region *region, uint64_t address, uint64_t size, RegionWriter *write, const void *what,
+                    size_t what_bytes)
+{
+    keep_promises(region, address, size, true);
+    if (!region->promises)
+        region->promises = g_array_new(false, false, sizeof(Promise));
+    g_array_append_vals(region->promises,
+                        &(Promise){ address, address + size, write, g_memdup2(what, what_bytes) }, 1);
+}
+
 void region_reset(Region *region)
 {
+    for (uint32_t i = 0; region->promises && i < region->promises->len; i++)
+        g_free(g_array_index(region->promises, Promise, i).what);
+    g_clear_pointer(&region->promises, g_array_unref);
     for (uint64_t i = 0; region->pages && i < divide_up(region->size, PAGE_BYTES); i++) {
         g_free(region->pages[i].written);
         g_free(region->pages[i].known);
@@ -66,8 +104,9 @@ static uint64_t written_in(const Page *page, Chunk chunk)
     return page->written ? page->written[chunk.word] & chunk.flags : 0;
 }
 
-bool region_read(const Region *region, uint64_t address, uint64_t size, void *out)
+bool region_read(Region *region, uint64_t address, uint64_t size, void *out)
 {
+    keep_promises(region, address, size, false);
     if (!region->pages)
         return read_initial(region, address, size, out);
     for (uint64_t done = 0; done < size;) {
@@ -111,6 +150,7 @@ static Page *note_written(Region *region, Chunk chunk)
 
 void region_write(Region *region, uint64_t address, uint64_t size, const void *bytes)
 {
+    keep_promises(region, address, size, true);
     for (uint64_t done = 0; done < size;) {
         const Chunk chunk = chunk_at(region, address + done, size - done);
         Page *page = note_written(region, chunk);
@@ -136,6 +176,9 @@ bool region_may_know(const Region *region, uint64_t address, uint64_t size)
     const uint64_t offset = address - region->start;
     if (starts_known(region) || offset < region->zeroed)
         return true;
+    for (uint32_t i = 0; region->promises && i < region->promises->len; i++)
+        if (overlaps(&g_array_index(region->promises, Promise, i), address, size))
+            return true;
     for (uint64_t i = offset / PAGE_BYTES; region->pages && i < divide_up(offset + size, PAGE_BYTES); i++) {
         const Known *known = region->pages[i].known;
         if (known && known->chunks & chunks_between(i, offset, offset + size))
@@ -146,6 +189,7 @@ bool region_may_know(const Region *region, uint64_t address, uint64_t size)
 
 void region_forget(Region *region, uint64_t address, uint64_t size)
 {
+    keep_promises(region, address, size, true);
     for (uint64_t done = region_may_know(region, address, size) ? 0 : size; done < size;) {
         const Chunk chunk = chunk_at(region, address + done, size - done);
         Known *known = note_written(region, chunk)->known;
@@ -157,7 +201,7 @@ void region_forget(Region *region, uint64_t address, uint64_t size)
     }
 }
 
-void region_copy(Region *to, uint64_t to_address, const Region *from, uint64_t from_address, uint64_t size)
+void region_copy(Region *to, uint64_t to_address, Region *from, uint64_t from_address, uint64_t size)
 {
     if (!region_may_know(from, from_address, size)) {
         region_forget(to, to_address, size);

@@ -1,4 +1,4 @@
-/* A region against a plain array of bytes and flags, under seeded writes, copies and forgetting. */
+/* A region against a plain array of bytes and flags, under seeded writes, promises, copies and forgetting. */
 #include "isa/exec/region.h"
 #include "tests/support/program.h"
 
@@ -10,10 +10,22 @@ typedef struct {
     bool is_known[SIZE];
 } Twin;
 
+typedef struct {
+    uint32_t to, size;
+    uint8_t byte;
+} Fill;
+
+static void fill(Region *region, void *what)
+{
+    const Fill *order = what;
+    uint8_t bytes[LONGEST];
+    region_write(region, START + order->to, order->size, memset(bytes, order->byte, order->size));
+}
+
 static void change_at_random(Twin *twin, GRand *random)
 {
     const uint32_t size = 1 + g_rand_int(random) % LONGEST, to = g_rand_int(random) % (SIZE - size + 1),
-                   from = g_rand_int(random) % (SIZE - size + 1), kind = g_rand_int(random) % 4;
+                   from = g_rand_int(random) % (SIZE - size + 1), kind = g_rand_int(random) % 5;
     if (kind == 0) {
         for (uint32_t i = to; i < to + size; i++)
             twin->bytes[i] = (uint8_t)g_rand_int(random);
@@ -23,20 +35,25 @@ static void change_at_random(Twin *twin, GRand *random)
         memcpy(&twin->bytes[to], &twin->bytes[from], size);
         memcpy(&twin->is_known[to], &twin->is_known[from], size);
         region_copy(&twin->region, START + to, &twin->region, START + from, size);
+    } else if (kind == 2) {
+        const Fill order = { to, size, (uint8_t)from };
+        memset(&twin->bytes[to], order.byte, size);
+        memset(&twin->is_known[to], true, size);
+        region_promise(&twin->region, START + to, size, fill, &order, sizeof order);
     } else {
         memset(&twin->is_known[to], false, size);
         region_forget(&twin->region, START + to, size);
     }
 }
 
-static void assert_agree(const Twin *twin, uint32_t first, uint32_t size)
+static void assert_agree(Twin *twin, uint32_t first, uint32_t size)
 {
     uint8_t read[LONGEST];
     const bool knows_all = !memchr(&twin->is_known[first], false, size),
                knows_any = memchr(&twin->is_known[first], true, size) != NULL;
+    g_assert_true(!knows_any || region_may_know(&twin->region, START + first, size));
     g_assert_cmpint(region_read(&twin->region, START + first, size, read), ==, knows_all);
     g_assert_true(!knows_all || memcmp(read, &twin->bytes[first], size) == 0);
-    g_assert_true(!knows_any || region_may_know(&twin->region, START + first, size));
 }
 
 static void test_a_region_knows_what_an_array_does(void)
@@ -67,10 +84,33 @@ static void test_a_known_word_says_nothing_of_the_rest_of_its_page(void)
     region_reset(&region);
 }
 
+static void count_call(Region *region, void *what)
+{
+    (void)region;
+    ++**(uint32_t **)what;
+}
+
+static void test_a_promise_is_kept_only_if_it_matters(void)
+{
+    Region region = { .size = SIZE };
+    uint32_t calls = 0, *counter = &calls;
+    region_promise(&region, 100, 100, count_call, &counter, sizeof counter);
+    region_promise(&region, 100, 100, count_call, &counter, sizeof counter);
+    region_read(&region, 200, 1, &(uint8_t){ 0 });
+    region_forget(&region, 0, 200);
+    region_promise(&region, 100, 100, count_call, &counter, sizeof counter);
+    g_assert_cmpuint(calls, ==, 0);
+    region_read(&region, 199, 1, &(uint8_t){ 0 });
+    region_read(&region, 100, 1, &(uint8_t){ 0 });
+    g_assert_cmpuint(calls, ==, 1);
+    region_reset(&region);
+}
+
 int main(int argc, char **argv)
 {
     tests_init(&argc, &argv);
     g_test_add_func("/region/as-an-array", test_a_region_knows_what_an_array_does);
     g_test_add_func("/region/chunks", test_a_known_word_says_nothing_of_the_rest_of_its_page);
+    g_test_add_func("/region/promises", test_a_promise_is_kept_only_if_it_matters);
     return g_test_run();
 }
