@@ -13,11 +13,11 @@ typedef struct {
 typedef struct {
     uint32_t to, size;
     uint8_t byte;
-} Fill;
+} Order;
 
-static void fill(Region *region, void *what)
+static void fill_range(Region *region, void *what)
 {
-    const Fill *order = what;
+    const Order *order = what;
     uint8_t bytes[LONGEST];
     region_write(region, START + order->to, order->size, memset(bytes, order->byte, order->size));
 }
@@ -36,10 +36,10 @@ static void change_at_random(Twin *twin, GRand *random)
         memcpy(&twin->is_known[to], &twin->is_known[from], size);
         region_copy(&twin->region, START + to, &twin->region, START + from, size);
     } else if (kind == 2) {
-        const Fill order = { to, size, (uint8_t)from };
+        const Order order = { to, size, (uint8_t)from };
         memset(&twin->bytes[to], order.byte, size);
         memset(&twin->is_known[to], true, size);
-        region_promise(&twin->region, START + to, size, fill, &order, sizeof order);
+        region_promise(&twin->region, START + to, size, fill_range, &order, sizeof order);
     } else {
         memset(&twin->is_known[to], false, size);
         region_forget(&twin->region, START + to, size);
