@@ -2,7 +2,6 @@
 
 #include "sim/fast/census.h"
 #include "sim/fast/trial.h"
-#include "sim/fast/waves.h"
 
 #include <math.h>
 
@@ -18,13 +17,12 @@ static const double trifle = 0.125;
 /* Reads still merge when SMs have drifted apart, by enough to draw about this many times what L2 supplies. */
 static const double most_overdraft = 1.5;
 
-/* A block that takes work or waits for word from another cannot be left out, nor surveyed alone. */
+/* A block that takes work from a counter, or waits for word from another, cannot be left out, nor surveyed
+ * alone. */
 static bool blocks_cooperate(const Program *program)
 {
     for (uint32_t i = 0; i < program->operation_count; i++) {
         const Operation *operation = &program->operations[i];
-        if (operation->action == ACTION_cancel_launch)
-            return true;
         if (operation->pipe != PIPE_GLOBAL)
             continue;
         const Instr *instr = &program->code[operation->index];
@@ -33,14 +31,6 @@ static bool blocks_cooperate(const Program *program)
             return true;
     }
     return false;
-}
-
-/* Writes cost DRAM nothing until L2 holds all that it may, so the period before that can look settled and be
- * wrong. As many clusters again then show the true one. */
-static double clusters_to_settle_writes(const Gpu *gpu, Labour cluster)
-{
-    return cluster.bytes_written ? 2 * gpu->l2.dirty_share * gpu->l2.bytes / (double)cluster.bytes_written
-                                 : 0;
 }
 
 /* The clusters that must run however many waves are dropped. */
@@ -58,6 +48,20 @@ static void plan_cuts(const Chip *chip, const Survey *survey, double effort, Pla
         g_clear_pointer(&plan->cuts, cuts_free);
 }
 
+/* Blocks that read less would find more of it in L2 when the next wave reads it again, so L2 shrinks as what
+ * they bring into it does. But a loop that writes goes from tile to tile, and the tiles that are left are
+ * whole. */
+static double l2_share_for(const Chip *chip, const Survey *survey, const Plan *plan)
+{
+    const Labour whole = plan->cuts->whole, kept = plan->cuts->kept;
+    if (kept.lines_written < whole.lines_written || kept.bytes_read == whole.bytes_read)
+        return 1;
+    /* A slice has few SMs to share its reads with. */
+    const double fetched = plan->slice ? 1 : MIN(first_wave_dram_share(chip, survey), 1),
+                 written = (double)MAX(whole.bytes_written, 1);
+    return (fetched * (double)kept.bytes_read + written) / (fetched * (double)whole.bytes_read + written);
+}
+
 /* Dropping waves is the safer, so loops are cut only if the fewest waves are still too much. Returns the
  * effort that is then left. */
 static double plan_waves_and_loops(const Chip *chip, const Survey *survey, double budget, Shortcut allowed,
@@ -69,13 +73,15 @@ static double plan_waves_and_loops(const Chip *chip, const Survey *survey, doubl
     const double fewest = (double)fewest_clusters(clusters, wave);
     /* Whether an SM gets one block of a partial second wave or several hangs on when its first ones end. */
     const bool tail_decides = chip->blocks_per_sm > 1 && clusters > wave && clusters < 2 * wave;
-    if (allowed == SHORTCUT_LOOPS && !tail_decides)
+    /* The survey saw one tile of a block that cancels launches, so its later ones would stay whole. */
+    if (allowed == SHORTCUT_LOOPS && !tail_decides && !cancels_launches(chip))
         plan_cuts(chip, survey, budget / fewest, plan);
     const double effort = labour_effort(plan->cuts ? plan->cuts->kept : survey->labour);
     plan->drops_waves = true;
-    plan->affordable = budget / effort;
-    if (!plan->cuts)
-        plan->affordable = MAX(plan->affordable, clusters_to_settle_writes(gpu, survey->labour));
+    /* A loop that is long enough to cut outweighs its writes. */
+    plan->waves = plan->cuts ? (WavePlan){ .affordable = budget / effort }
+                             : wave_plan_for(chip, gpu, survey, budget / effort);
+    plan->l2_share = plan->cuts ? l2_share_for(chip, survey, plan) : 1;
     return effort * fewest;
 }
 

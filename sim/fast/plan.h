@@ -3,6 +3,7 @@
 
 #include "sim/fast/cuts.h"
 #include "sim/fast/slice.h"
+#include "sim/fast/waves.h"
 
 /* Each allows those before it too. */
 typedef enum { SHORTCUT_NONE, SHORTCUT_WAVES, SHORTCUT_SLICE, SHORTCUT_LOOPS } Shortcut;
@@ -11,9 +12,10 @@ typedef struct {
     Slice *slice; /* null for the whole chip; the caller frees it. What follows is then within the slice */
     double slice_growth; /* the launch's work over the slice's */
     bool drops_waves;
-    double affordable; /* clusters */
+    WavePlan waves;
     Cuts *cuts;        /* null if loops stay whole; the caller frees it */
     double step_alone; /* cycles that a step of those loops takes on an SM with the memory to itself */
+    double l2_share;   /* that is used while they are cut */
 } Plan;
 
 /* `chip` is ready to run the launch, and is left as it was. `budget` is an effort: see labour_effort. */

@@ -1,7 +1,6 @@
 #include "sim/fast/sampling.h"
 
 #include "sim/fast/loops.h"
-#include "sim/fast/waves.h"
 
 #include <math.h>
 
@@ -115,15 +114,6 @@ static Figures make_up_waves(const Sampling *sampling, double wavefronts)
     return skipped;
 }
 
-/* Blocks that read less would find more of it in L2 when the next wave reads it again, so L2 shrinks too.
- * But a loop that writes goes from tile to tile, and the tiles that are left are whole. */
-static uint32_t sets_for(const L2 *l2, const Cuts *cuts)
-{
-    if (cuts->kept.lines_written < cuts->whole.lines_written)
-        return l2->set_count;
-    return (uint32_t)ceil(l2->set_count / growth(cuts->whole.lines_read, cuts->kept.lines_read));
-}
-
 static ChipTotals run_with_cuts(Sampling *sampling, const SimOptions *options, Result *result)
 {
     Chip *chip = sampling->chip;
@@ -133,7 +123,7 @@ static ChipTotals run_with_cuts(Sampling *sampling, const SimOptions *options, R
     Gpu hasty = *chip->gpu;
     hasty.clock.response_us /= clock_haste;
     clock->gpu = &hasty;
-    l2->set_count = sets_for(l2, sampling->plan->cuts);
+    l2->set_count = (uint32_t)ceil(all_sets * sampling->plan->l2_share);
     chip->sampler.on_branch = on_branch;
     chip->sampler.on_end = on_end;
     const ChipTotals totals = chip_run(chip, options, result);
@@ -192,7 +182,7 @@ static ChipTotals run_plan(Chip *chip, const Plan *plan, const SimOptions *optio
     const Cuts *cuts = plan->cuts;
     g_autoptr(Pace) pace = cuts ? pace_new(chip) : NULL;
     g_autoptr(LoopCutter) cutter = cuts ? loop_cutter_new(chip, cuts, pace) : NULL;
-    Sampling sampling = { chip, plan, waves_affording(plan->affordable), pace, .cutter = cutter };
+    Sampling sampling = { chip, plan, waves_for(plan->waves), pace, .cutter = cutter };
     const Figures before = figures_of_traffic(chip);
     chip->sampler = (Sampler){ &sampling, .on_dispatch = on_dispatch };
     const ChipTotals totals =

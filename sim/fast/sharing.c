@@ -12,11 +12,31 @@ enum { PRELUDE_BYTES = 128 * KIB, OPENING_BYTES = 48 * KIB, PRELUDE_ISSUES = 120
 static const double unshared = 0.6;
 
 /* Unless they read their inputs more often than this, and so find later what the prelude was too short to
- * show. */
-static const double about_once = 1.25;
+ * show. Where they do not, a small part of the prelude is enough to confirm that nothing is shared. */
+static const double about_once = 1.25, glance = 0.125;
+
+/* A buffer that has no more than this share of a cluster's reads decides nothing. */
+static const double minor = 0.2;
+
+enum { MANY_WAVES = 4 };
+
+static double size_of_inputs(const Chip *chip, const Survey *survey)
+{
+    double bytes = 0;
+    for (uint32_t buffer = 0; buffer < SURVEYED_BUFFERS; buffer++)
+        bytes += survey->bytes_read_from[buffer] ? (double)chip->machine->global->buffers[buffer].size : 0;
+    return bytes;
+}
+
+static bool reads_inputs_once(const Chip *chip, const Survey *survey)
+{
+    return (double)survey->input_bytes_read * (double)clusters_in_launch(chip) <=
+           about_once * size_of_inputs(chip, survey);
+}
 
 typedef struct {
     Chip *chip;
+    bool expects_no_sharing;
     uint64_t asked, fetched; /* bytes, at the end of the opening */
 } Prelude;
 
@@ -24,50 +44,63 @@ static void watch_prelude(void *self)
 {
     Prelude *prelude = self;
     const Chip *chip = prelude->chip;
-    const uint64_t sms = chip->gpu->chip.sms, asked = bytes_asked_for(chip->crossbar);
-    if (asked >= sms * PRELUDE_BYTES || chip->working_issues >= sms * PRELUDE_ISSUES)
+    const uint64_t sms = chip->gpu->chip.sms, asked = bytes_asked_for(chip->crossbar),
+                   fetched = chip->crossbar->l2->dram.read_bytes;
+    const double done =
+        MAX((double)asked / PRELUDE_BYTES, (double)chip->working_issues / PRELUDE_ISSUES) / (double)sms;
+    const bool is_confirmed = prelude->expects_no_sharing && (double)fetched > unshared * (double)asked;
+    if (done >= (is_confirmed ? glance : 1))
         chip->machine->halt.kind = HALT_CANNOT_TELL;
     else if (asked <= sms * OPENING_BYTES && chip->working_issues <= sms * PRELUDE_ISSUES / 2)
-        *prelude = (Prelude){ prelude->chip, asked, chip->crossbar->l2->dram.read_bytes };
+        *prelude = (Prelude){ prelude->chip, prelude->expects_no_sharing, asked, fetched };
 }
 
-static double find_dram_share(const Chip *model)
+double first_wave_dram_share(const Chip *model, const Survey *survey)
 {
     g_autoptr(Rehearsal) rehearsal = rehearsal_on(model, model->gpu);
     Chip *chip = &rehearsal->chip;
-    Prelude prelude = { .chip = chip };
+    Prelude prelude = { chip, .expects_no_sharing = reads_inputs_once(model, survey) };
     chip->sampler = (Sampler){ &prelude, .on_dispatch = watch_prelude };
     rehearsal_run(rehearsal, 0,
                   MIN(clusters_in_launch(chip), (uint64_t)chip->gpu->sm.blocks * chip->gpu->chip.sms));
     const uint64_t asked = bytes_asked_for(chip->crossbar), fetched = chip->crossbar->l2->dram.read_bytes;
-    const double share = asked > 2 * prelude.asked
-                             ? (double)(fetched - prelude.fetched) / (double)(asked - prelude.asked)
-                             : (double)fetched / (double)MAX(asked, 1);
-    return share > 0 && share < unshared ? share : INFINITY;
+    return asked > 2 * prelude.asked ? (double)(fetched - prelude.fetched) / (double)(asked - prelude.asked)
+                                     : (double)fetched / (double)MAX(asked, 1);
 }
 
-static double size_of_inputs(const Chip *chip, const Survey *survey)
+/* It fits in a partition, and is read so much more often than one wave shares it that many waves must read
+ * it. */
+static bool one_input_may_stay(const Chip *chip, const Survey *survey, double dram_share)
 {
-    double bytes = 0;
-    FOR_EACH_BIT (buffer, survey->buffers_read)
-        bytes += (double)chip->machine->global->buffers[buffer].size;
-    return bytes;
+    const L2Spec *l2 = &chip->gpu->l2;
+    for (uint32_t buffer = 0; buffer < SURVEYED_BUFFERS; buffer++) {
+        const double read = (double)survey->bytes_read_from[buffer];
+        if (read <= minor * (double)survey->input_bytes_read)
+            continue;
+        const double size = (double)chip->machine->global->buffers[buffer].size;
+        if (size <= (double)l2->bytes / l2->partitions &&
+            dram_share * read * (double)clusters_in_launch(chip) > MANY_WAVES * size)
+            return true;
+    }
+    return false;
 }
 
 /* Shared inputs stay if they fit in one partition and little is written. If they do not fit in all of L2,
- * each wave fetches its own. Between the two, what stays depends on the order of the blocks. Spilled
- * registers leave it in doubt too, since shared lines would take more than their share of a slice's L2. */
+ * each wave fetches its own, but for a small one that they all read. Between the two, what stays depends on
+ * the order of the blocks. Spilled registers leave it in doubt too, since shared lines would take more than
+ * their share of a slice's L2. */
 Sharing sharing_in(const Chip *chip, const Survey *survey)
 {
     const L2Spec *l2 = &chip->gpu->l2;
     const double clusters = (double)clusters_in_launch(chip), inputs = size_of_inputs(chip, survey);
     const bool stay = inputs > 0 && inputs <= (double)l2->bytes / l2->partitions &&
                       inputs + (double)survey->labour.bytes_written * clusters <= l2->bytes;
-    const bool has_no_later_reader = has_one_wave(chip) && !is_persistent(chip, survey);
-    const bool is_known_if_shared =
-                   !survey->reads_local_memory && (stay || has_no_later_reader || inputs > l2->bytes),
-               is_known_if_not = (double)survey->input_bytes_read * clusters <= about_once * inputs;
-    const double dram_share = is_known_if_shared || is_known_if_not ? find_dram_share(chip) : INFINITY;
-    return isfinite(dram_share) ? (Sharing){ dram_share, stay ? inputs : INFINITY, is_known_if_shared }
-                                : (Sharing){ INFINITY, INFINITY, is_known_if_not };
+    const bool is_plain = stay || (has_one_wave(chip) && !is_persistent(chip, survey));
+    const bool may_be_known = !survey->reads_local_memory && (is_plain || inputs > l2->bytes),
+               is_read_once = reads_inputs_once(chip, survey);
+    const double dram_share = may_be_known || is_read_once ? first_wave_dram_share(chip, survey) : INFINITY;
+    if (dram_share == 0 || dram_share >= unshared)
+        return (Sharing){ INFINITY, INFINITY, is_read_once };
+    return (Sharing){ dram_share, stay ? inputs : INFINITY,
+                      may_be_known && (is_plain || !one_input_may_stay(chip, survey, dram_share)) };
 }

@@ -106,12 +106,12 @@ static void add_labour(Labour *labour, const Operation *operation, const Request
     }
 }
 
-static void note_buffer(const Surveyor *surveyor, uint64_t address)
+static void note_buffer(const Surveyor *surveyor, uint64_t address, uint64_t bytes)
 {
     Machine *machine = surveyor->chip->machine;
     const Region *region = machine_global_region(machine, address, 1);
-    if (region && region->buffer && region - machine->global->buffers < 64)
-        surveyor->survey->buffers_read |= UINT64_C(1) << (region - machine->global->buffers);
+    if (region && region->buffer && region - machine->global->buffers < SURVEYED_BUFFERS)
+        surveyor->survey->bytes_read_from[region - machine->global->buffers] += MAX(bytes, 1);
 }
 
 static bool is_ragged(const TensorLayout *layout)
@@ -122,18 +122,19 @@ static bool is_ragged(const TensorLayout *layout)
     return false;
 }
 
-static void note_what_is_read(const Surveyor *surveyor, const Operation *operation, const Request *request)
+static void note_what_is_read(const Surveyor *surveyor, const Operation *operation, const Request *request,
+                              uint64_t bytes)
 {
     const WarpAccess *access = &request->access;
     if (operation->pipe == PIPE_GLOBAL &&
         (operation->action == ACTION_load || operation->action == ACTION_async_copy) && access->lanes) {
         surveyor->survey->reads_local_memory |= request->space == SPACE_LOCAL;
-        note_buffer(surveyor, access->base + (uint64_t)access->offsets[lowest_bit(access->lanes)]);
+        note_buffer(surveyor, access->base + (uint64_t)access->offsets[lowest_bit(access->lanes)], bytes);
     }
     for (uint32_t i = 0; operation->action == ACTION_bulk_copy && i < request->copy_count; i++) {
         if (request->copies[i].kind != BULK_LOAD)
             continue;
-        note_buffer(surveyor, request->copies[i].box.address);
+        note_buffer(surveyor, request->copies[i].box.address, bytes / request->copy_count);
         if (opcode_of(&surveyor->chip->program->code[operation->index]) == OP_tensor)
             surveyor->survey->has_edges |= is_ragged(&request->tiles[i].layout);
     }
@@ -149,9 +150,11 @@ static void note_request(void *self, const Origin *origin, const Request *reques
     const Operation *operation = origin->operation;
     const uint64_t read_before = record->labour.bytes_read;
     add_labour(&record->labour, operation, request, surveyor->chip->coalescer);
+    const uint64_t bytes_read = record->labour.bytes_read - read_before;
     if (operation->action != ACTION_load || request->space != SPACE_LOCAL)
-        surveyor->survey->input_bytes_read += record->labour.bytes_read - read_before;
-    note_what_is_read(surveyor, operation, request);
+        surveyor->survey->input_bytes_read += bytes_read;
+    note_what_is_read(surveyor, operation, request, bytes_read);
+    surveyor->survey->cycles = MAX(surveyor->survey->cycles, origin->at);
     if (operation->action == ACTION_mbarrier_test || operation->polls ||
         (watch->stepper && !stepper_leads(watch->stepper)))
         return;

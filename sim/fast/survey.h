@@ -28,10 +28,13 @@ typedef struct {
     GArray *stretches; /* of Stretch */
 } SurveyedLoop;
 
+enum { SURVEYED_BUFFERS = 64 };
+
 typedef struct {
     Labour labour;
-    uint64_t input_bytes_read; /* from buffers */
-    uint64_t buffers_read;     /* a bit for each of the first 64 */
+    Cycle cycles;              /* from its start to its last request */
+    uint64_t input_bytes_read; /* from buffers; and below, from each of the first */
+    uint64_t bytes_read_from[SURVEYED_BUFFERS];
     bool reads_local_memory;
     bool has_edges;  /* it loads boxes that do not divide their tensor, so some cluster will clip them */
     GArray *loops[]; /* of SurveyedLoop, for each warp of each block */

@@ -5,9 +5,29 @@
 /* By how much of itself the period may still be changing. */
 static const double settled = 0.02;
 
-Waves waves_affording(double clusters)
+/* SMs start in step, so a wave's writes come in one burst that they all wait for. The period falls as they
+ * drift apart, until a wave starts over this many times the burst's length. That is awaited only while the
+ * bursts to come could hold up this share of the launch, of which about a third would go. */
+static const double apart = 1.5, weighty = 0.15;
+
+/* Writes cost DRAM nothing until L2 holds all that it may, so the period before that can look settled and be
+ * wrong. As many clusters again then show the true one. */
+WavePlan wave_plan_for(const Chip *chip, const Gpu *gpu, const Survey *survey, double affordable)
 {
-    return (Waves){ clusters, .starts = g_array_new(false, true, sizeof(Figures)) };
+    const double bytes = (double)survey->labour.bytes_written,
+                 cold = bytes > 0 ? gpu->l2.dirty_share * gpu->l2.bytes / bytes : 0,
+                 bytes_per_cycle = 1000 * gpu->dram.write_gigabytes_per_second / gpu->clock.tensor_mhz;
+    WavePlan plan = { MAX(affordable, 2 * cold), .cold_clusters = cold };
+    if (cancels_launches(chip)) /* its blocks ask for their next few tiles as they start */
+        plan.cold_cycles = survey->cycles;
+    else if (chip->blocks_per_sm == 1) /* an SM stands idle until its block's stores are taken */
+        plan.burst_cycles = (double)clusters_in_wave(chip, gpu) * bytes / bytes_per_cycle;
+    return plan;
+}
+
+Waves waves_for(WavePlan plan)
+{
+    return (Waves){ plan, .starts = g_array_new(false, true, sizeof(Figures)) };
 }
 
 void waves_clear(Waves *waves)
@@ -33,6 +53,27 @@ static Figures period_before(const Waves *waves, uint64_t last, uint64_t count)
     return figures_times(figures_plus(starts[last], starts[last - count], -1), 1 / (double)count);
 }
 
+static double start_of(const Waves *waves, uint64_t wave)
+{
+    return g_array_index(waves->starts, Figures, wave).of[FIGURE_CYCLES];
+}
+
+static bool is_cold(const Waves *waves, uint64_t wave)
+{
+    return (double)((wave + 1) * waves->size) <= waves->plan.cold_clusters ||
+           start_of(waves, wave) - start_of(waves, 0) < (double)waves->plan.cold_cycles;
+}
+
+/* Of a wave whose last cluster has just started. */
+static bool is_in_step(const Waves *waves, const Chip *chip, uint64_t wave)
+{
+    const ClusterQueue *queue = &chip->unstarted;
+    const double burst = waves->plan.burst_cycles, period = start_of(waves, wave) - start_of(waves, wave - 1),
+                 spread = 2 * (figures_of_time(chip, chip->until).of[FIGURE_CYCLES] - start_of(waves, wave)),
+                 share_left = 1 - (double)queue->next / (double)queue->count;
+    return spread < apart * burst && MIN(burst, period - burst) * share_left > weighty * period;
+}
+
 void waves_watch(Waves *waves, Chip *chip, double cut_cycles)
 {
     ClusterQueue *queue = &chip->unstarted;
@@ -42,11 +83,18 @@ void waves_watch(Waves *waves, Chip *chip, double cut_cycles)
     const uint64_t whole_before = waves->noted / waves->size;
     note_starts(waves, chip);
     const uint64_t whole = waves->noted / waves->size, spare = (queue->count - queue->next) / waves->size;
-    if (whole == whole_before || whole < FEWEST_WAVES || !spare ||
-        (double)(queue->count - (spare - 1) * waves->size) <= waves->affordable)
+    if (whole == whole_before)
+        return;
+    if (is_cold(waves, whole - 1))
+        waves->cold = whole;
+    else if (whole >= FEWEST_WAVES && is_in_step(waves, chip, whole - 1))
+        waves->cold = MAX(waves->cold, whole + 1 - FEWEST_WAVES);
+    const uint64_t warm = whole - waves->cold;
+    if (warm < FEWEST_WAVES || !spare ||
+        (double)(queue->count - (spare - 1) * waves->size) <= waves->plan.affordable)
         return;
     /* The latest third of the run is held against the third before. */
-    const uint64_t third = whole / 3;
+    const uint64_t third = warm / 3;
     const Figures late = period_before(waves, whole - 1, third),
                   early = period_before(waves, whole - 1 - third, third);
     const double cycles = late.of[FIGURE_CYCLES];

@@ -61,7 +61,7 @@ static void test_a_region_knows_what_an_array_does(void)
     for (uint32_t seed = 0; seed < 8; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         g_autofree Twin *twin = g_new0(Twin, 1);
-        twin->region = (Region){ START, SIZE, .zeroed = seed % 3 * SIZE / 2 };
+        twin->region = (Region){ START, SIZE, .zeroed = seed % 3 == 2 ? SIZE : seed % 3 * 1024 };
         memset(twin->is_known, true, twin->region.zeroed);
         for (uint32_t step = 0; step < STEPS; step++) {
             change_at_random(twin, random);

@@ -109,6 +109,46 @@ static void test_no_wave_is_dropped_before_writes_reach_dram(void)
                         (SimOptions){ .fast = true, .fast_effort = 1 });
 }
 
+/* The first periods agree, and are far shorter than those after L2 has its fill of dirty lines. */
+static void test_no_period_is_trusted_before_writes_reach_dram(void)
+{
+    const char *config = gemm(8192, 2048, 128,
+                              "tile = 128x256x64\nstages = 2\ntile_order = rows\n"
+                              "[l2]\nbytes = 3MiB\n[dram]\nwrite_gigabytes_per_second = 200\n");
+    assert_extrapolates(config, 0.2);
+}
+
+/* SMs that start in step all wait for one burst of stores, until they have drifted apart. */
+static void test_no_period_is_trusted_while_sms_write_in_step(void)
+{
+    const char *config = gemm(8192, 2048, 128,
+                              "tile = 128x128x64\ntile_order = rows\n"
+                              "[l2]\nbytes = 2MiB\n[dram]\nwrite_gigabytes_per_second = 300\n");
+    const Result *exact = run_exactly(config), *fast = run_sampled(config);
+    g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 3);
+    assert_near(cycles, 0.03);
+}
+
+/* Most of B stays in L2 from wave to wave. If L2 shrank as the reads do, DRAM's would be 64% too many. */
+static void test_a_cut_leaves_room_in_l2_for_the_writes(void)
+{
+    const char *config =
+        text_of("[chip]\nsms = 16\ngpcs = 2\n[l2]\nbytes = 8MiB\n%s",
+                gemm(1536, 1024, 1024, "tile = 128x256x32\nstages = 3\ntile_order = rows\n"));
+    const Result *exact = run_exactly(config), *fast = run_sampled(config);
+    g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 3);
+    assert_near(dram_read_bytes, 0.35);
+}
+
+/* Their first requests come all at once, and so look like waves that take no time. */
+static void test_blocks_that_cancel_launches_are_sampled(void)
+{
+    const char *config =
+        gemm(4096, 2048, 512, "tile = 128x256x64\nlaunch_control = true\n[gpu]\nbase = b200\n");
+    assert_extrapolates(text_of("%s[l2]\nbytes = 4MiB\n", config), 0.3);
+    assert_extrapolates(text_of(SLICEABLE_GPU "%s", config), 0.7);
+}
+
 /* Triton's loops keep their copies to the end, with no lanes once there is nothing left to fetch. */
 static void test_reads_are_extrapolated_past_an_idle_last_trip(void)
 {
@@ -226,6 +266,16 @@ static void test_no_slice_guesses_what_stays_in_l2(void)
                         eager);
 }
 
+/* A does not fit in L2, but B does. A slice would fetch it again for every wave. */
+static void test_no_slice_guesses_whether_one_small_input_stays(void)
+{
+    const char *config = sliceable(
+        gemm(8192, 1024, 256, "tile = 64x256x64\nstages = 2\ntile_order = rows\n[l2]\nbytes = 4MiB\n"));
+    const Result *exact = run_exactly(config), *fast = run_sampled(config);
+    assert_near(cycles, 0.03);
+    assert_near(dram_read_bytes, 0.1);
+}
+
 static void test_no_slice_leaves_out_the_edge_of_a_short_launch(void)
 {
     const SimOptions eager = { .fast = true, .fast_effort = 1 };
@@ -288,6 +338,10 @@ int main(int argc, char **argv)
     g_test_add_func("/fast/loops/schedules", test_loops_are_cut_for_any_schedule);
     g_test_add_func("/fast/waves", test_waves_are_dropped);
     g_test_add_func("/fast/writes-settle-first", test_no_wave_is_dropped_before_writes_reach_dram);
+    g_test_add_func("/fast/cold-periods", test_no_period_is_trusted_before_writes_reach_dram);
+    g_test_add_func("/fast/in-step", test_no_period_is_trusted_while_sms_write_in_step);
+    g_test_add_func("/fast/room-for-writes", test_a_cut_leaves_room_in_l2_for_the_writes);
+    g_test_add_func("/fast/launch-control", test_blocks_that_cancel_launches_are_sampled);
     g_test_add_func("/fast/idle-last-trip", test_reads_are_extrapolated_past_an_idle_last_trip);
     g_test_add_func("/fast/tcgen05", test_tcgen05_work_is_extrapolated);
     g_test_add_func("/fast/both", test_both_together_repeat_exactly);
@@ -296,6 +350,7 @@ int main(int argc, char **argv)
     g_test_add_func("/fast/slice/persistent", test_a_persistent_slice_allows_for_blocks_with_fewer_tiles);
     g_test_add_func("/fast/slice/sharing", test_a_slice_is_spared_what_others_fetch);
     g_test_add_func("/fast/slice/l2-in-doubt", test_no_slice_guesses_what_stays_in_l2);
+    g_test_add_func("/fast/slice/small-input", test_no_slice_guesses_whether_one_small_input_stays);
     g_test_add_func("/fast/slice/edges", test_no_slice_leaves_out_the_edge_of_a_short_launch);
     g_test_add_func("/fast/slice/any-chip", test_any_chip_can_be_sliced);
     g_test_add_func("/fast/slice/fault", test_a_fault_in_a_slice_is_told_as_in_an_exact_run);
