@@ -106,15 +106,16 @@ static uint64_t stretches_of(const WarpCut *warp)
     return warp->latch ? warp->firsts->len : 0;
 }
 
-/* Warps that take turns in the loop hide their epilogues behind it, so more of it must be kept. */
-static bool take_turns(const Cuts *cuts)
+/* An epilogue goes on beside the next tile's loop if warps take turns in that, or others do the writing. More
+ * of the loop must then be kept, or the trips that are timed would be waiting for it. */
+static bool hides_epilogue(const Cuts *cuts)
 {
     uint64_t fewest = UINT64_MAX, most = 0;
     for (const WarpCut *warp = cuts->warps; warp < cuts->warps + cuts->count; warp++) {
-        fewest = warp->latch ? MIN(fewest, stretches_of(warp)) : fewest;
+        fewest = warp->latch || warp->writes ? MIN(fewest, stretches_of(warp)) : fewest;
         most = MAX(most, stretches_of(warp));
     }
-    return fewest < most;
+    return fewest < most && most > 1;
 }
 
 /* How many steps to cut from each stretch. */
@@ -135,7 +136,7 @@ static uint64_t steps_to_cut(const Cuts *cuts, double effort)
         step_effort += labour_effort(warp->labour) * warp->firsts->len / warp->steps;
     }
     const uint64_t kept =
-        CLAMP(ENOUGH_CYCLES / longest_step, FEWEST_STEPS, ENOUGH_STEPS) * (take_turns(cuts) ? 2 : 1);
+        CLAMP(ENOUGH_CYCLES / longest_step, FEWEST_STEPS, ENOUGH_STEPS) * (hides_epilogue(cuts) ? 2 : 1);
     if (step_effort == 0 || length <= kept)
         return 0;
     const double wanted = MAX(labour_effort(cuts->whole) - effort, 0) / step_effort;
@@ -167,8 +168,10 @@ Cuts *cuts_for(const Survey *survey, uint32_t warps_per_block, double effort)
     g_autoptr(Cuts) cuts = g_malloc0(sizeof *cuts + survey->labour.warps * sizeof(WarpCut));
     cuts->whole = cuts->kept = survey->labour;
     cuts->count = (uint32_t)survey->labour.warps;
-    for (uint32_t i = 0; i < cuts->count; i++)
+    for (uint32_t i = 0; i < cuts->count; i++) {
         cuts->warps[i] = describe_warp(survey->loops[i]);
+        cuts->warps[i].writes = survey->writers >> i % warps_per_block & 1;
+    }
     for (WarpCut *warp = cuts->warps; warp < cuts->warps + cuts->count; warp++)
         for (const WarpCut *other = cuts->warps; other < cuts->warps + cuts->count; other++)
             split_into_tiles(warp, other);

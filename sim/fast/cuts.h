@@ -12,6 +12,7 @@ typedef struct {
     uint32_t period;        /* see Stretch */
     Labour labour;          /* of one trip; and below, how long that takes */
     Cycle cycles;
+    bool writes;    /* global memory, at any time */
     bool sets_pace; /* its trips are timed for its whole block */
     bool rests;     /* it is out of the loop for some of the time that its block is in it */
 } WarpCut;

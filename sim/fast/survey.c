@@ -251,6 +251,7 @@ Survey *survey_cluster(const Chip *chip, uint64_t cluster)
                           &g_array_index(survey->loops[i], SurveyedLoop, place));
         g_array_unref(warps[i].loops);
         labour_add(&survey->labour, warps[i].record.labour, 1);
+        survey->writers |= (uint32_t)(warps[i].record.labour.lines_written > 0) << i % chip->warps_per_block;
     }
     return finished ? g_steal_pointer(&survey) : NULL;
 }

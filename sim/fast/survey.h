@@ -35,6 +35,7 @@ typedef struct {
     Cycle cycles;              /* from its start to its last request */
     uint64_t input_bytes_read; /* from buffers; and below, from each of the first */
     uint64_t bytes_read_from[SURVEYED_BUFFERS];
+    uint32_t writers; /* a bit for each warp of a block that writes global memory */
     bool reads_local_memory;
     bool has_edges;  /* it loads boxes that do not divide their tensor, so some cluster will clip them */
     GArray *loops[]; /* of SurveyedLoop, for each warp of each block */

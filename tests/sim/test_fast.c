@@ -98,6 +98,14 @@ static void test_tcgen05_work_is_extrapolated(void)
                         0.7);
 }
 
+/* Four warps store one accumulator while the next tile's loop fills the other. */
+static void test_a_cut_loop_still_hides_its_epilogue(void)
+{
+    assert_extrapolates(
+        gemm(1024, 1024, 8192, "tile = 128x256x64\nstages = 4\nlaunch_control = false\n[gpu]\nbase = b200\n"),
+        0.5);
+}
+
 static void test_waves_are_dropped(void)
 {
     assert_extrapolates(gemm(2048, 2816, 256, "tile = 128x256x64\n[l2]\nbytes = 4MiB\n"), 0.5);
@@ -336,6 +344,7 @@ int main(int argc, char **argv)
     tests_init(&argc, &argv);
     g_test_add_func("/fast/loops/rings", test_loops_are_cut_for_any_ring);
     g_test_add_func("/fast/loops/schedules", test_loops_are_cut_for_any_schedule);
+    g_test_add_func("/fast/loops/hidden-epilogue", test_a_cut_loop_still_hides_its_epilogue);
     g_test_add_func("/fast/waves", test_waves_are_dropped);
     g_test_add_func("/fast/writes-settle-first", test_no_wave_is_dropped_before_writes_reach_dram);
     g_test_add_func("/fast/cold-periods", test_no_period_is_trusted_before_writes_reach_dram);
