@@ -24,3 +24,37 @@ void host_table_free(void *table)
 {
     g_free(((void **)table)[-1]);
 }
+
+struct HostPool {
+    GPtrArray *tables;
+    size_t table_bytes;
+    char *next; /* in the last table; and below, what is left of that */
+    size_t left;
+};
+
+HostPool *host_pool_new(size_t expected_bytes)
+{
+    HostPool *pool = g_new(HostPool, 1);
+    *pool = (HostPool){ g_ptr_array_new_with_free_func(host_table_free),
+                        .table_bytes = MIN(expected_bytes, HUGE_PAGE_BYTES) };
+    return pool;
+}
+
+void host_pool_free(HostPool *pool)
+{
+    g_ptr_array_unref(pool->tables);
+    g_free(pool);
+}
+
+void *host_pool_take(HostPool *pool, size_t bytes)
+{
+    const size_t taken = round_up(bytes, HOST_LINE_BYTES);
+    if (taken > pool->left) {
+        pool->left = MAX(taken, pool->table_bytes);
+        pool->next = host_table_new(pool->left);
+        g_ptr_array_add(pool->tables, pool->next);
+    }
+    pool->left -= taken;
+    pool->next += taken;
+    return pool->next - taken;
+}

@@ -61,3 +61,12 @@ static inline uint32_t first_of_eight(const uint32_t words[8], int shift, uint32
  * where it has them. */
 void *host_table_new(size_t bytes);
 void host_table_free(void *table);
+
+/* The same for many small tables that are freed together. Side by side they take few pages, and the host is
+ * slow to hand out each. */
+typedef struct HostPool HostPool;
+
+HostPool *host_pool_new(size_t expected_bytes);
+void host_pool_free(HostPool *pool);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HostPool, host_pool_free)
+void *host_pool_take(HostPool *pool, size_t bytes);

@@ -96,18 +96,13 @@ Route port_route(const SmPort *port, uint64_t line)
                     &gpc->inwards[pick_by(spread, crossbar->spec.gpc_lanes)] };
 }
 
-SmPort port_for(Crossbar *crossbar, uint32_t gpc)
+SmPort port_for(HostPool *pool, Crossbar *crossbar, uint32_t gpc)
 {
     const uint32_t credits = crossbar->spec.credits;
-    return (SmPort){
-        crossbar, &crossbar->gpcs[gpc], { queue_of_depth(credits), 0 }, { queue_of_depth(credits), 0 }
-    };
-}
-
-void port_clear(SmPort *port)
-{
-    queue_clear(&port->reads.credits);
-    queue_clear(&port->writes.credits);
+    return (SmPort){ crossbar,
+                     &crossbar->gpcs[gpc],
+                     { queue_of_depth(pool, credits), 0 },
+                     { queue_of_depth(pool, credits), 0 } };
 }
 
 static double take_lane(PortLane *lane, double now, double duration)

@@ -78,8 +78,7 @@ typedef struct {
     PortLane reads, writes;
 } SmPort;
 
-SmPort port_for(Crossbar *crossbar, uint32_t gpc);
-void port_clear(SmPort *port);
+SmPort port_for(HostPool *pool, Crossbar *crossbar, uint32_t gpc);
 
 typedef struct {
     double sent; /* when the request had left the SM */

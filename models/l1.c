@@ -12,15 +12,10 @@ uint32_t l1_bytes_beside(const Gpu *gpu, uint32_t shared_bytes)
     return MAX(gpu->l1.bytes - MIN(taken, gpu->l1.bytes), L1_WAYS * LINE_BYTES);
 }
 
-L1 l1_of_size(uint32_t bytes)
+L1 l1_of_size(HostPool *pool, uint32_t bytes)
 {
     const uint32_t sets = bytes / LINE_BYTES / L1_WAYS;
-    return (L1){ host_table_new((size_t)sets * L1_WAYS * sizeof(L1Line)), sets };
-}
-
-void l1_clear(L1 *l1)
-{
-    host_table_free(l1->lines);
+    return (L1){ host_pool_take(pool, (size_t)sets * L1_WAYS * sizeof(L1Line)), sets };
 }
 
 L1Line *l1_set_of(const L1 *l1, uint64_t line)

@@ -18,8 +18,7 @@ typedef struct {
 /* The bytes left for L1 once the driver has set aside room for `shared_bytes`. */
 uint32_t l1_bytes_beside(const Gpu *gpu, uint32_t shared_bytes);
 
-L1 l1_of_size(uint32_t bytes);
-void l1_clear(L1 *l1);
+L1 l1_of_size(HostPool *pool, uint32_t bytes);
 
 /* The first of the ways in which a line can be. */
 L1Line *l1_set_of(const L1 *l1, uint64_t line);

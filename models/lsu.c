@@ -3,18 +3,13 @@
 /* A load of more lines than this usually hits in L1, and L2's tags are then not wanted. */
 enum { MOST_WARMED_LINES = 16 };
 
-LsuFeeder lsu_feeder_for(const Gpu *gpu)
+LsuFeeder lsu_feeder_for(HostPool *pool, const Gpu *gpu)
 {
-    return (LsuFeeder){ queue_of_depth(gpu->lsu.queue), queue_of_depth(gpu->lsu.global_queue), 0 };
+    return (LsuFeeder){ queue_of_depth(pool, gpu->lsu.queue), queue_of_depth(pool, gpu->lsu.global_queue),
+                        0 };
 }
 
-void lsu_feeder_clear(LsuFeeder *feeder)
-{
-    queue_clear(&feeder->shared_queue);
-    queue_clear(&feeder->global_queue);
-}
-
-Lsu lsu_for(const Gpu *gpu, Coalescer *coalescer, SmPort port, uint32_t shared_bytes_in_use)
+Lsu lsu_for(HostPool *pool, const Gpu *gpu, Coalescer *coalescer, SmPort port, uint32_t shared_bytes_in_use)
 {
     /* A miss holds a line of L1 until its data is back, so a small L1 also means few in flight. */
     const uint32_t l1_bytes = l1_bytes_beside(gpu, shared_bytes_in_use);
@@ -22,19 +17,11 @@ Lsu lsu_for(const Gpu *gpu, Coalescer *coalescer, SmPort port, uint32_t shared_b
                   coalescer,
                   shared_port_for(gpu),
                   port,
-                  l1_of_size(l1_bytes),
-                  queue_of_depth(MIN(gpu->l1.misses, l1_bytes / LINE_BYTES)),
-                  queue_of_depth(gpu->l1.misses),
+                  l1_of_size(pool, l1_bytes),
+                  queue_of_depth(pool, MIN(gpu->l1.misses, l1_bytes / LINE_BYTES)),
+                  queue_of_depth(pool, gpu->l1.misses),
                   0,
                   0 };
-}
-
-void lsu_clear(Lsu *lsu)
-{
-    port_clear(&lsu->port);
-    l1_clear(&lsu->l1);
-    queue_clear(&lsu->misses);
-    queue_clear(&lsu->copies);
 }
 
 /* For how long an instruction holds its scheduler's path. */

@@ -24,10 +24,8 @@ typedef struct {
     double tags_free, remote_free;
 } Lsu;
 
-LsuFeeder lsu_feeder_for(const Gpu *gpu);
-void lsu_feeder_clear(LsuFeeder *feeder);
-Lsu lsu_for(const Gpu *gpu, Coalescer *coalescer, SmPort port, uint32_t shared_bytes_in_use);
-void lsu_clear(Lsu *lsu);
+LsuFeeder lsu_feeder_for(HostPool *pool, const Gpu *gpu);
+Lsu lsu_for(HostPool *pool, const Gpu *gpu, Coalescer *coalescer, SmPort port, uint32_t shared_bytes_in_use);
 
 typedef enum { LSU_LOAD, LSU_STORE, LSU_ATOMIC, LSU_COPY, LSU_PREFETCH } LsuKind;
 

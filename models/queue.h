@@ -11,15 +11,10 @@ typedef struct {
 /* A deep queue has left the host's cache by the time it comes round, so it is asked for this far ahead. */
 enum { QUEUE_WARMED_AHEAD = 4 * HOST_LINE_BYTES / sizeof(Cycle) };
 
-static inline Queue queue_of_depth(uint32_t depth)
+static inline Queue queue_of_depth(HostPool *pool, uint32_t depth)
 {
-    Cycle *start = host_table_new((depth + QUEUE_WARMED_AHEAD) * sizeof(Cycle));
+    Cycle *start = host_pool_take(pool, (depth + QUEUE_WARMED_AHEAD) * sizeof(Cycle));
     return (Queue){ start, start, start + depth };
-}
-
-static inline void queue_clear(Queue *queue)
-{
-    host_table_free(queue->start);
 }
 
 static inline Cycle queue_has_room_at(const Queue *queue)

@@ -52,14 +52,9 @@ EngineJob engine_copy(const Gpu *gpu, uint32_t bytes, bool from_shared)
     return (EngineJob){ cycles, 0, cycles + gpu->tcgen05.mma_latency, from_shared ? bytes : 0 };
 }
 
-TensorMemory tensor_memory_for(const Gpu *gpu)
+TensorMemory tensor_memory_for(HostPool *pool, const Gpu *gpu)
 {
-    return (TensorMemory){ .waiting = queue_of_depth(gpu->tcgen05.queue) };
-}
-
-void tensor_memory_clear(TensorMemory *memory)
-{
-    queue_clear(&memory->waiting);
+    return (TensorMemory){ .waiting = queue_of_depth(pool, gpu->tcgen05.queue) };
 }
 
 void engine_run(TensorMemory *memory, SharedPort *shared, EngineJob job, Cycle start)

@@ -35,8 +35,7 @@ typedef struct {
     Cycle port_free[WARPGROUP_WARPS]; /* each quarter of the lanes has its own path to registers */
 } TensorMemory;
 
-TensorMemory tensor_memory_for(const Gpu *gpu);
-void tensor_memory_clear(TensorMemory *memory);
+TensorMemory tensor_memory_for(HostPool *pool, const Gpu *gpu);
 
 /* Books a job at `start`, which is no earlier than `free_at`. */
 void engine_run(TensorMemory *memory, SharedPort *shared, EngineJob job, Cycle start);

@@ -3,21 +3,19 @@
 /* The engine reads shared memory half a line at a time. */
 enum { STORE_WAVEFRONTS = 2, LINES_WARMED_AHEAD = 16 };
 
-Tma tma_for(const Gpu *gpu, SmPort *port, SharedPort *shared)
+Tma tma_for(HostPool *pool, const Gpu *gpu, SmPort *port, SharedPort *shared)
 {
     return (Tma){ gpu,
                   port,
                   shared,
-                  queue_of_depth(gpu->tma.requests),
-                  queue_of_depth(gpu->tma.queue),
+                  queue_of_depth(pool, gpu->tma.requests),
+                  queue_of_depth(pool, gpu->tma.queue),
                   .cycles_per_byte = 1 / gpu->tma.bytes_per_cycle,
                   .jobs = g_array_new(false, false, sizeof(TmaJob)) };
 }
 
 void tma_clear(Tma *tma)
 {
-    queue_clear(&tma->in_flight);
-    queue_clear(&tma->waiting);
     g_array_unref(tma->jobs);
 }
 

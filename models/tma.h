@@ -35,7 +35,7 @@ typedef struct {
     double now, cycles_per_byte;
 } Tma;
 
-Tma tma_for(const Gpu *gpu, SmPort *port, SharedPort *shared);
+Tma tma_for(HostPool *pool, const Gpu *gpu, SmPort *port, SharedPort *shared);
 void tma_clear(Tma *tma);
 
 /* Returns when the warp that issued the copy may go on. */

@@ -73,7 +73,8 @@ ChipTotals chip_run(Chip *chip, const SimOptions *options, Result *result)
 {
     const Gpu *gpu = chip->gpu;
     const Cycle start = chip->until = chip->crossbar->clock->cycle + 1, quantum = quantum_for(chip);
-    Sm *sms = sms_new(chip);
+    g_autoptr(HostPool) pool = host_pool_new((size_t)gpu->chip.sms * SM_POOL_BYTES);
+    Sm *sms = sms_new(chip, pool);
     g_autofree bool *used_tensor_cores = g_new0(bool, gpu->chip.gpcs);
     chip->shared_loads = g_new0(PricedLoad, chip->program->operation_count);
     ANNOUNCE(chip, on_launch,

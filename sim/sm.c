@@ -1,17 +1,17 @@
 /* Setting an SM up and clearing it away, and what the chip asks of one between its turns. */
 #include "sim/sm.h"
 
-static void sm_init(Sm *sm, Chip *chip, uint32_t id, Warp *warps, AsyncWork *async)
+static void sm_init(Sm *sm, HostPool *pool, Chip *chip, uint32_t id, Warp *warps, AsyncWork *async)
 {
     const Gpu *gpu = chip->gpu;
     const Program *program = chip->program;
-    const SmPort port = port_for(chip->crossbar, gpc_of_sm(gpu, id));
+    const SmPort port = port_for(pool, chip->crossbar, gpc_of_sm(gpu, id));
     *sm = (Sm){
         chip,
         id,
         .events.next = NEVER,
-        .lsu = lsu_for(gpu, chip->coalescer, port, chip->blocks_per_sm * program->shared_bytes),
-        .tensor_memory = tensor_memory_for(gpu),
+        .lsu = lsu_for(pool, gpu, chip->coalescer, port, chip->blocks_per_sm * program->shared_bytes),
+        .tensor_memory = tensor_memory_for(pool, gpu),
         .code = first_touch_of(program->operation_count / (gpu->fetch.code_bytes / INSTRUCTION_BYTES) + 2,
                                gpu->fetch.code_miss_latency),
         .constants = first_touch_of(
@@ -21,21 +21,21 @@ static void sm_init(Sm *sm, Chip *chip, uint32_t id, Warp *warps, AsyncWork *asy
         .async = async,
         .blocks = g_new0(Resident *, chip->blocks_per_sm),
     };
-    sm->tma = tma_for(gpu, &sm->lsu.port, &sm->lsu.shared);
+    sm->tma = tma_for(pool, gpu, &sm->lsu.port, &sm->lsu.shared);
     for (SubCore *core = sm->cores; core < sm->cores + SUB_CORES; core++)
         *core = (SubCore){ read_ports_for(gpu), .wgmma_queue = gpu->tensor.wgmma_queue,
                            .scheduler = { .next = NEVER, .last = MAX_SM_WARPS, .policy = gpu->sm.policy },
-                           .code = &sm->code, .feeder = lsu_feeder_for(gpu) };
+                           .code = &sm->code, .feeder = lsu_feeder_for(pool, gpu) };
 }
 
-Sm *sms_new(Chip *chip)
+Sm *sms_new(Chip *chip, HostPool *pool)
 {
     const size_t count = chip->gpu->chip.sms, slots = warp_slots(chip);
     Sm *sms = host_table_new(count * (sizeof(Sm) + slots * (sizeof(Warp) + sizeof(AsyncWork))));
     Warp *warps = (Warp *)&sms[count];
     AsyncWork *async = (AsyncWork *)&warps[count * slots];
     for (uint32_t id = 0; id < count; id++)
-        sm_init(&sms[id], chip, id, &warps[id * slots], &async[id * slots]);
+        sm_init(&sms[id], pool, chip, id, &warps[id * slots], &async[id * slots]);
     return sms;
 }
 
@@ -48,13 +48,8 @@ static void sm_clear(Sm *sm)
     for (uint32_t slot = 0; slot < sm->chip->blocks_per_sm; slot++)
         if (sm->blocks[slot])
             cluster_release(sm->blocks[slot]->cluster);
-    for (SubCore *core = sm->cores; core < sm->cores + SUB_CORES; core++) {
-        lsu_feeder_clear(&core->feeder);
-    }
     g_free(sm->events.heap);
-    lsu_clear(&sm->lsu);
     tma_clear(&sm->tma);
-    tensor_memory_clear(&sm->tensor_memory);
     first_touch_clear(&sm->code);
     first_touch_clear(&sm->constants);
     g_free(sm->blocks);

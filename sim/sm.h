@@ -255,8 +255,9 @@ struct Sm {
 };
 
 /* sm.c */
-/* All of the chip's. */
-Sm *sms_new(Chip *chip);
+/* All of the chip's. Their queues and tags come from `pool`, and take about this much for each. */
+enum { SM_POOL_BYTES = 64 * KIB };
+Sm *sms_new(Chip *chip, HostPool *pool);
 void sms_free(Sm *sms);
 Cycle sm_next(const Sm *sm);
 /* An SM has left the host's cache by its next turn. These ask for what it will touch: first for the SM's own

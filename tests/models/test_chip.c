@@ -131,11 +131,12 @@ typedef struct {
     Clock clock;
     Crossbar *crossbar;
     SmPort port;
+    HostPool *pool;
 } Path;
 
 static void path_free(Path *path)
 {
-    port_clear(&path->port);
+    host_pool_free(path->pool);
     crossbar_free(path->crossbar);
     g_free(path);
 }
@@ -149,7 +150,8 @@ static Path *path_with(const char *settings)
                          settings));
     path->clock = clock_at_rest(&path->gpu);
     path->crossbar = crossbar_new(&path->gpu, &path->clock);
-    path->port = port_for(path->crossbar, 0);
+    path->pool = host_pool_new(KIB);
+    path->port = port_for(path->pool, path->crossbar, 0);
     g_test_queue_destroy((GDestroyNotify)path_free, path);
     return path;
 }
@@ -204,7 +206,7 @@ static Cycle engine_cycles(uint64_t address, uint32_t bytes, uint32_t rows_clipp
 {
     Path *path = path_with("tma.request_interval=10 tma.store_latency=0");
     SharedPort shared = shared_port_for(&path->gpu);
-    Tma tma = tma_for(&path->gpu, &path->port, &shared);
+    Tma tma = tma_for(path->pool, &path->gpu, &path->port, &shared);
     TmaJob job = { .copy = {
                        BULK_LOAD, { address, bytes, { 1, 1, 1, 1 }, { 0 } }, .rows_clipped = rows_clipped } };
     TmaTimes times;
@@ -228,7 +230,7 @@ static void assert_reads_each_line_once(uint32_t row_bytes, uint64_t stride, Cyc
 {
     Path *path = path_with("tma.request_interval=10 tma.store_latency=0");
     SharedPort shared = shared_port_for(&path->gpu);
-    Tma tma = tma_for(&path->gpu, &path->port, &shared);
+    Tma tma = tma_for(path->pool, &path->gpu, &path->port, &shared);
     TmaJob job = { .copy = { BULK_LOAD, .box = { MIB, row_bytes, { 5, 3, 1, 1 }, { stride, 64 * KIB } } } };
     TmaTimes times;
     uint32_t requests = 0;

@@ -27,11 +27,11 @@ static Cycle first_read_ends(const Gpu *gpu, uint32_t gpc)
 {
     Clock clock = clock_at_rest(gpu);
     Crossbar *crossbar = crossbar_new(gpu, &clock);
-    SmPort port = port_for(crossbar, gpc);
+    g_autoptr(HostPool) pool = host_pool_new(KIB);
+    SmPort port = port_for(pool, crossbar, gpc);
     const Cycle done = port_read(&port, (LineRequest){ .line = 5, .sectors = 1, .on_miss = 1 },
                                  (Route[]){ port_route(&port, 5) }, 0)
                            .done;
-    port_clear(&port);
     crossbar_free(crossbar);
     return done;
 }

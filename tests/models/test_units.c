@@ -195,14 +195,14 @@ static void test_sectors_widen_to_aligned_groups(void)
 
 static void test_l1_evicts_the_least_recently_used(void)
 {
-    L1 l1 = l1_of_size(L1_WAYS * LINE_BYTES);
+    g_autoptr(HostPool) pool = host_pool_new(KIB);
+    L1 l1 = l1_of_size(pool, L1_WAYS * LINE_BYTES);
     for (uint64_t line = 1; line <= L1_WAYS; line++)
         l1_fill(claim(&l1, line), 0x3, 50);
     g_assert_cmpuint(l1_filled_at(claim(&l1, 1), 20), ==, 50);
     g_assert_cmpuint(claim(&l1, 99)->sectors, ==, 0);
     g_assert_cmpuint(claim(&l1, 1)->sectors, ==, 0x3);
     g_assert_cmpuint(claim(&l1, 2)->sectors, ==, 0);
-    l1_clear(&l1);
     const Gpu gpu = gpu_with("l1.bytes=256KiB shared.bytes_per_sm=228KiB");
     g_assert_cmpuint(l1_bytes_beside(&gpu, 65 * KIB), ==, (256 - 100) * KIB);
 }
