@@ -45,5 +45,4 @@ typedef struct {
     RegisterUse *uses;
     uint32_t register_count;
     bool heeds_other_blocks; /* its course can depend on what they write to global memory as it runs */
-    bool cancels_launches;   /* its clusters take over others that have not started */
 } ProgramDetails;

@@ -43,6 +43,11 @@ typedef struct {
     bool *listed_varying;
 } Program;
 
+static inline bool program_has(const Program *program, Action action)
+{
+    return program->actions >> action & 1;
+}
+
 /* The first steps of lowering: copies and constants fold away, and what is dead goes. */
 void clean_up_kernel(Kernel *kernel);
 

@@ -58,7 +58,7 @@ Dispatcher dispatcher_start(Chip *chip, Sm *sms, const GArray *chosen, Cycle at)
             list_for_clusters(gpu, (uint32_t)size, (Vacancy){ at, 0, slot }, chip->vacancies);
     }
     /* With room for all of a sample, no cluster under check would ever get another to take over. */
-    if (chosen && chip->program->details && chip->program->details->cancels_launches)
+    if (chosen && chip->program->details && program_has(chip->program, ACTION_cancel_launch))
         g_array_set_size(chip->vacancies, MIN(chip->vacancies->len, (uint32_t)size));
     dispatch(&dispatcher);
     return dispatcher;

@@ -88,14 +88,22 @@ static void warm_warp(const Sm *sm, const Warp *warp)
     const Program *program = chip->program;
     warm_host(warp, offsetof(Warp, counters) + program->counters * sizeof(Hold));
     stepper_warm_host(sm->steppers[warp - sm->warps], program);
-    if (program->actions >> ACTION_mbarrier_test & 1)
+    if (program_has(program, ACTION_mbarrier_test))
         warm_host(&warp->wait, sizeof warp->wait);
-    if (program->actions >> ACTION_async_copy & 1)
+    if (program_has(program, ACTION_async_copy))
         groups_warm_host(&async->copy_groups, chip->group_halvings);
-    if (program->actions >> ACTION_wgmma & 1) {
+    if (program_has(program, ACTION_wgmma)) {
         groups_warm_host(&async->wgmma_groups, chip->group_halvings);
         groups_warm_host(&async->wgmmas, chip->wgmma_halvings);
     }
+}
+
+/* Those that are due in this quantum, or may be woken in it. */
+static void warm_warps_of(const Sm *sm, const SubCore *core)
+{
+    for (uint32_t place = 0; place < core->scheduler.count; place++)
+        if (core->scheduler.ready[place] < sm->chip->until || core->scheduler.ready[place] >= NEVER)
+            warm_warp(sm, core->warps[place]);
 }
 
 static void warm_block(const Program *program, const Resident *block)
@@ -129,7 +137,7 @@ static void warm_queues(const Chip *chip, const Sm *sm)
     if (was_used_lately(chip, sm->tma.now))
         queue_warm_host(&sm->tma.in_flight);
     if (passes_tags)
-        queue_warm_host(chip->program->actions >> ACTION_async_copy & 1 ? &lsu->copies : &lsu->misses);
+        queue_warm_host(program_has(chip->program, ACTION_async_copy) ? &lsu->copies : &lsu->misses);
 }
 
 void sm_warm_host(const Sm *sm)
@@ -139,11 +147,10 @@ void sm_warm_host(const Sm *sm)
     const bool most_will_issue = sm->working_issues >= warp_slots(chip);
     warm_queues(chip, sm);
     for (const SubCore *core = sm->cores; core < sm->cores + MAX_SCHEDULERS; core++) {
-        for (uint32_t place = 0; place < core->scheduler.count; place++)
-            if (most_will_issue
-                    ? core->scheduler.ready[place] < chip->until || core->scheduler.ready[place] >= NEVER
-                    : place == core->scheduler.pick && core->scheduler.next < chip->until)
-                warm_warp(sm, core->warps[place]);
+        if (most_will_issue)
+            warm_warps_of(sm, core);
+        else if (core->scheduler.next < chip->until)
+            warm_warp(sm, core->warps[core->scheduler.pick]);
     }
     for (uint32_t slot = 0; most_will_issue && slot < chip->blocks_per_sm; slot++)
         if (sm->blocks[slot])

@@ -75,7 +75,6 @@ ProgramDetails *details_of(const Kernel *kernel, const bool *needed)
         effect.use_count = uses->len - effect.first_use;
         g_array_append_val(effects, effect);
         details->heeds_other_blocks |= heeds_other_blocks(instr_block, instr, needed);
-        details->cancels_launches |= instr->action == ACTION_cancel_launch;
     }
     details->effects = (RegisterEffect *)(void *)g_array_free(effects, false);
     details->uses = (RegisterUse *)(void *)g_array_free(uses, false);

@@ -44,9 +44,9 @@ Coverage coverage_of_sample(const Launch *launch, const Program *program, const 
     if (blocks <= SMALL_LAUNCH_BLOCKS)
         return coverage_of_all(launch, program);
     Coverage coverage = coverage_of_none(launch, program);
-    const uint64_t steps = program->details->cancels_launches ? TAKEN_OVER_CLUSTERS - 1
-                           : blocks <= gpu->chip.sms          ? 1
-                                                              : 2;
+    const uint64_t steps = program_has(program, ACTION_cancel_launch) ? TAKEN_OVER_CLUSTERS - 1
+                           : blocks <= gpu->chip.sms                  ? 1
+                                                                      : 2;
     for (uint64_t step = 0; step <= steps; step++)
         choose(&coverage, (clusters - 1) / steps * step + (clusters - 1) % steps * step / steps);
     choose(&coverage, cluster_holding(&coverage, (Dim3){ launch->grid.x - 1, 0, 0 }));

@@ -29,12 +29,6 @@ static inline bool has_one_wave(const Chip *chip)
     return clusters_in_launch(chip) <= clusters_in_wave(chip, chip->gpu);
 }
 
-/* Its blocks take over clusters that have not started. */
-static inline bool cancels_launches(const Chip *chip)
-{
-    return chip->program->actions >> ACTION_cancel_launch & 1;
-}
-
 static inline uint32_t warp_in_cluster(const Warp *warp)
 {
     return warp->block->state->rank * warp->block->sm->chip->warps_per_block + warp->index;

@@ -74,7 +74,7 @@ static double plan_waves_and_loops(const Chip *chip, const Survey *survey, doubl
     /* Whether an SM gets one block of a partial second wave or several hangs on when its first ones end. */
     const bool tail_decides = chip->blocks_per_sm > 1 && clusters > wave && clusters < 2 * wave;
     /* The survey saw one tile of a block that cancels launches, so its later ones would stay whole. */
-    if (allowed == SHORTCUT_LOOPS && !tail_decides && !cancels_launches(chip))
+    if (allowed == SHORTCUT_LOOPS && !tail_decides && !program_has(chip->program, ACTION_cancel_launch))
         plan_cuts(chip, survey, budget / fewest, plan);
     const double effort = labour_effort(plan->cuts ? plan->cuts->kept : survey->labour);
     plan->drops_waves = true;

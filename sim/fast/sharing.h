@@ -10,6 +10,6 @@ typedef struct {
     bool is_known;      /* if not, those two do not tell what a slice would find in L2 */
 } Sharing;
 
-/* These run the start of the launch on the whole chip. `chip` is ready to run it, and is left as it was. */
+/* These run the start of the launch on the whole chip, which is ready to run it and is left as it was. */
 double first_wave_dram_share(const Chip *model, const Survey *survey);
 Sharing sharing_in(const Chip *chip, const Survey *survey);

@@ -18,7 +18,8 @@ WavePlan wave_plan_for(const Chip *chip, const Gpu *gpu, const Survey *survey, d
                  cold = bytes > 0 ? gpu->l2.dirty_share * gpu->l2.bytes / bytes : 0,
                  bytes_per_cycle = 1000 * gpu->dram.write_gigabytes_per_second / gpu->clock.tensor_mhz;
     WavePlan plan = { MAX(affordable, 2 * cold), .cold_clusters = cold };
-    if (cancels_launches(chip)) /* its blocks ask for their next few tiles as they start */
+    if (program_has(chip->program,
+                    ACTION_cancel_launch)) /* its blocks ask for their next few tiles as they start */
         plan.cold_cycles = survey->cycles;
     else if (chip->blocks_per_sm == 1) /* an SM stands idle until its block's stores are taken */
         plan.burst_cycles = (double)clusters_in_wave(chip, gpu) * bytes / bytes_per_cycle;
