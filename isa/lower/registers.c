@@ -70,8 +70,10 @@ uint32_t estimate_registers(const Kernel *kernel, const Gpu *gpu, uint32_t block
     g_auto(Facts) facts = facts_of(kernel);
     g_autofree bool *varying = find_varying(kernel);
     uint32_t peak = 0;
-    FOR_EACH_POINTER (const Block, block, kernel->blocks)
-        peak = MAX(peak, peak_pressure(kernel, &facts, varying, block));
+    FOR_EACH_POINTER (const Block, block, kernel->blocks) {
+        const uint32_t own = peak_pressure(kernel, &facts, varying, block);
+        peak = MAX(peak, own);
+    }
     return MIN(peak + HOUSEKEEPING_REGISTERS, limit);
 }
 
