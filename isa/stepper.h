@@ -42,10 +42,14 @@ bool stepper_goes_straight_on(const Stepper *stepper, const Operation *operation
 
 /* It is a latch: the branch at the end of a loop that does more than poll. */
 bool closes_loop(const Program *program, const Operation *operation);
+bool loop_holds(const Program *program, const Operation *latch, const Operation *operation);
 
 /* Between a latch and its stepper_next, takes the warp round the loop `trips` more times, in which it makes
  * no request and finds every mbarrier ready. The machine halts if the warp leaves the loop meanwhile. */
 void stepper_skip(Stepper *stepper, const Operation *latch, uint64_t trips);
+
+/* At the same point, makes this trip the last, if the latch has a way out of the loop. */
+void stepper_leave_loop(Stepper *stepper, const Operation *latch);
 
 /* The path now running has the first thread that has not exited: the one that elect.sync picks. */
 bool stepper_leads(const Stepper *stepper);

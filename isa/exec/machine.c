@@ -151,6 +151,7 @@ void machine_place_cluster(const Machine *machine, uint64_t index, BlockState *b
             (BlockState){ { first.x + within.x, first.y + within.y, first.z + within.z },
                           rank,
                           .shared = { 0, shared_bytes, .zeroed = machine->gpu->shared.reserved_bytes },
-                          .cluster = blocks };
+                          .cluster = blocks,
+                          .cluster_number = index };
     }
 }

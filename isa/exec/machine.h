@@ -81,6 +81,7 @@ typedef struct BlockState {
     Region shared;
     struct BlockState *cluster; /* all the cluster's blocks, by rank */
     ColumnSet tensor_columns;   /* those that it has allocated */
+    uint64_t cluster_number;
 } BlockState;
 
 /* `size` is that of a cluster, and `cluster` its number. */

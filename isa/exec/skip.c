@@ -1,4 +1,4 @@
-/* Takes a warp round a loop without issuing anything. */
+/* Takes a warp round a loop without issuing anything, or out of it early. */
 #include "isa/exec/warp_state.h"
 
 /* A trip that takes more branches than this is waiting for another warp. */
@@ -27,6 +27,16 @@ bool closes_loop(const Program *program, const Operation *operation)
 {
     const Instr *instr = &program->code[operation->index];
     return !operation->polls && is_branch(instr) && loop_head(program, instr);
+}
+
+static bool lies_in_loop(const Program *program, const Instr *latch, const Instr *instr)
+{
+    return instr >= loop_head(program, latch) && instr <= latch;
+}
+
+bool loop_holds(const Program *program, const Operation *latch, const Operation *operation)
+{
+    return lies_in_loop(program, &program->code[latch->index], &program->code[operation->index]);
 }
 
 HOT_PATH static void run_to_branch(Stepper *stepper)
@@ -61,4 +71,27 @@ void stepper_skip(Stepper *stepper, const Operation *latch, uint64_t trips)
         trips--;
     if (trips)
         halt(stepper, HALT_CANNOT_TELL, latch->line, "this loop ended while it was being skipped");
+}
+
+/* Lanes that had no part in a trip may have gone ahead into the next. */
+static void gather_lanes(Stepper *stepper, const Instr *latch)
+{
+    uint32_t outside = 0;
+    for (uint32_t i = 0; i < stepper->path_count; i++) {
+        const Path path = stepper->paths[i];
+        if (lies_in_loop(stepper->machine->program, latch, path.pc))
+            stepper->active |= path.lanes;
+        else
+            stepper->paths[outside++] = path;
+    }
+    stepper->path_count = outside;
+}
+
+void stepper_leave_loop(Stepper *stepper, const Operation *latch)
+{
+    const Instr *branch = catch_up(stepper, latch);
+    const Operand *guard = guard_of(branch);
+    const bool leaves_if_taken = stepper->machine->program->targets[branch->first_target].code > branch;
+    gather_lanes(stepper, branch);
+    write_result(stepper, guard, uniform(leaves_if_taken != guard->negated), stepper->active);
 }

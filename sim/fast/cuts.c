@@ -37,30 +37,39 @@ static double effort_in(const SurveyedLoop *loop)
     return effort;
 }
 
-/* Of the nested loops in which a warp does its work, the one with the most trips in a row. */
-static const SurveyedLoop *main_loop(const GArray *loops)
+/* Of the nested loops in which a warp does its work, the one with the most trips in a row. That over
+ * `tiles` is not to be cut, if there is one. */
+static const SurveyedLoop *main_loop(const GArray *loops, const Operation *tiles)
 {
     double most = 0;
     FOR_EACH_ITEM (const SurveyedLoop, loop, loops)
         most = MAX(most, effort_in(loop));
     const SurveyedLoop *chosen = NULL;
     FOR_EACH_ITEM (const SurveyedLoop, loop, loops)
-        if (effort_in(loop) > most / 2 &&
+        if (effort_in(loop) > most / 2 && loop->latch != tiles &&
             (!chosen || longest_stretch(loop)->trips > longest_stretch(chosen)->trips))
             chosen = loop;
     return chosen;
 }
 
-static WarpCut describe_warp(const GArray *loops)
+/* As is the MMA warp's in the second block of a pair. */
+static bool is_idle(const SurveyedLoop *loop)
 {
-    const SurveyedLoop *loop = main_loop(loops);
+    const Labour trip = longest_stretch(loop)->labour;
+    return !trip.waits && !trip.lines_read && !trip.lines_written && !trip.products;
+}
+
+static WarpCut describe_warp(const GArray *loops, const Operation *tiles)
+{
+    const SurveyedLoop *loop = main_loop(loops, tiles);
     WarpCut warp = { .firsts = g_array_new(false, false, sizeof(uint64_t)) };
-    if (!loop)
+    if (!loop || is_idle(loop))
         return warp;
     const Stretch *longest = longest_stretch(loop);
     warp.latch = loop->latch;
     warp.trips = longest->trips;
     warp.period = longest->period;
+    warp.life = loop->trips;
     warp.labour = longest->labour;
     warp.cycles = MAX(longest->cycles / longest->trips, 1);
     FOR_EACH_ITEM (const Stretch, stretch, loop->stretches) {
@@ -115,7 +124,7 @@ static bool hides_epilogue(const Cuts *cuts)
         fewest = warp->latch || warp->writes ? MIN(fewest, stretches_of(warp)) : fewest;
         most = MAX(most, stretches_of(warp));
     }
-    return fewest < most && most > 1;
+    return fewest < most && (most > 1 || cuts->repeats);
 }
 
 /* How many steps to cut from each stretch. */
@@ -163,13 +172,15 @@ static void choose_pacer(WarpCut *block, uint32_t warps)
         warp->rests = stretches_of(warp) < stretches_of(pacer);
 }
 
-Cuts *cuts_for(const Survey *survey, uint32_t warps_per_block, double effort)
+Cuts *cuts_for(const Chip *chip, const Survey *survey, const Rounds *rounds, double effort)
 {
+    const uint32_t warps_per_block = chip->warps_per_block;
     g_autoptr(Cuts) cuts = g_malloc0(sizeof *cuts + survey->labour.warps * sizeof(WarpCut));
     cuts->whole = cuts->kept = survey->labour;
     cuts->count = (uint32_t)survey->labour.warps;
+    cuts->repeats = program_has(chip->program, ACTION_cancel_launch);
     for (uint32_t i = 0; i < cuts->count; i++) {
-        cuts->warps[i] = describe_warp(survey->loops[i]);
+        cuts->warps[i] = describe_warp(survey->loops[i], rounds ? latch_of_tiles(rounds, i) : NULL);
         cuts->warps[i].writes = survey->writers >> i % warps_per_block & 1;
     }
     for (WarpCut *warp = cuts->warps; warp < cuts->warps + cuts->count; warp++)

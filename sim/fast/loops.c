@@ -1,6 +1,6 @@
 #include "sim/fast/loops.h"
 
-#include <math.h>
+#include "sim/fast/tallies.h"
 
 /* How far a resident warp has got. */
 typedef struct {
@@ -86,15 +86,19 @@ static void make_cut(LoopCutter *cutter, const Warp *warp, const WarpCut *plan)
     stepper_skip(warp->stepper, plan->latch, plan->cut);
 }
 
-static void follow_trips(LoopCutter *cutter, const Warp *warp, Position *position)
+static uint64_t follow_trips(LoopCutter *cutter, const Warp *warp, Position *position)
 {
     const WarpCut *plan = &cutter->cuts->warps[warp_in_cluster(warp)];
-    if (warp->operation != plan->latch || position->stretch == plan->firsts->len ||
-        !stepper_leads(warp->stepper))
-        return;
+    if (warp->operation != plan->latch || !stepper_leads(warp->stepper))
+        return 0;
+    if (cutter->cuts->repeats && position->trips == plan->life)
+        *position = (Position){ .block = position->block };
+    position->trips++;
+    if (position->stretch == plan->firsts->len)
+        return 0;
     const uint64_t before = g_array_index(plan->firsts, uint64_t, position->stretch) - 1;
-    if (++position->trips < before)
-        return;
+    if (position->trips < before)
+        return 0;
     /* The last trip comes after the cut, so that a block with one trip fewer can be cut as well. */
     const uint64_t done = position->trips - before, kept = plan->trips - plan->cut;
     const Stage stage = done >= plan->trips ? STAGE_OUTSIDE
@@ -105,41 +109,26 @@ static void follow_trips(LoopCutter *cutter, const Warp *warp, Position *positio
         pace_note_trip(cutter->pace, warp, plan->steps, stage);
     position->stage = stage;
     position->stretch += stage == STAGE_OUTSIDE;
-    if (done + 1 == kept) {
-        position->trips += plan->cut;
-        make_cut(cutter, warp, plan);
-    }
+    if (done + 1 != kept)
+        return 0;
+    position->trips += plan->cut;
+    make_cut(cutter, warp, plan);
+    return plan->cut;
 }
 
-void loop_cutter_note_branch(LoopCutter *cutter, Warp *warp)
+uint64_t loop_cutter_note_branch(LoopCutter *cutter, Warp *warp)
 {
     Position *position = position_of(cutter, warp);
-    follow_trips(cutter, warp, position);
+    const uint64_t skipped = follow_trips(cutter, warp, position);
     warp->tally = role_tally_warp(position->stage == STAGE_CRUISING ? cutter->sample : cutter->chip->tally,
                                   warp->index);
+    return skipped;
 }
 
 void loop_cutter_finish(const LoopCutter *cutter)
 {
     role_tally_merge(cutter->chip->tally, cutter->resting);
     role_tally_merge(cutter->chip->tally, cutter->sample);
-}
-
-/* The issues are repeated as they were sampled, and the waits between them fill the rest of `cycles`. */
-static void repeat_sample(WarpTally *total, const WarpTally *sample, double times, double cycles,
-                          const Program *program)
-{
-    uint64_t sampled[STALL_COUNT] = { 0 };
-    double waits = 0;
-    warp_tally_add_up(sample, program, sampled);
-    for (uint32_t i = 0; i < program->operation_count; i++)
-        total->issues[i] += (uint64_t)llround((double)sample->issues[i] * times);
-    for (Stall stall = 0; stall < STALL_COUNT; stall++)
-        waits += (double)sample->waits[stall];
-    const double issuing = (double)(sampled[STALL_issuing] + sampled[STALL_dependency]) * times,
-                 stretch = MAX(cycles - issuing, 0) / MAX(waits, 1);
-    for (Stall stall = 0; stall < STALL_COUNT; stall++)
-        total->waits[stall] += (uint64_t)llround((double)sample->waits[stall] * stretch);
 }
 
 void loop_cutter_make_up(const LoopCutter *cutter, double block_cycles, RoleTally *tally)

@@ -12,8 +12,8 @@ LoopCutter *loop_cutter_new(Chip *chip, const Cuts *cuts, Pace *pace);
 void loop_cutter_free(LoopCutter *cutter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LoopCutter, loop_cutter_free)
 
-/* See Sampler.on_branch. */
-void loop_cutter_note_branch(LoopCutter *cutter, Warp *warp);
+/* See Sampler.on_branch. Returns the trips that the warp has skipped here. */
+uint64_t loop_cutter_note_branch(LoopCutter *cutter, Warp *warp);
 
 /* Completes the chip's tally of what was simulated, once the launch has ended. */
 void loop_cutter_finish(const LoopCutter *cutter);

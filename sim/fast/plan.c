@@ -42,10 +42,19 @@ static uint64_t fewest_clusters(uint64_t clusters, uint64_t wave)
 /* Cuts that bring a cluster down to `effort`, if they hold up on an SM alone. */
 static void plan_cuts(const Chip *chip, const Survey *survey, double effort, Plan *plan)
 {
-    plan->cuts = cuts_for(survey, chip->warps_per_block, effort);
-    plan->step_alone = plan->cuts ? try_cuts(chip, plan->cuts) : 0;
+    plan->cuts = cuts_for(chip, survey, plan->rounds, effort);
+    plan->step_alone = plan->cuts ? try_cuts(chip, plan->cuts, plan->rounds) : 0;
     if (plan->step_alone == 0)
         g_clear_pointer(&plan->cuts, cuts_free);
+}
+
+/* A slice has few SMs to share its reads with. */
+static double fetched_share(const Chip *chip, const Survey *survey, const Plan *plan)
+{
+    if (plan->slice)
+        return 1;
+    return isfinite(plan->sharing.dram_share) ? plan->sharing.dram_share
+                                              : fmin(first_wave_dram_share(chip, survey), 1);
 }
 
 /* Blocks that read less would find more of it in L2 when the next wave reads it again, so L2 shrinks as what
@@ -56,9 +65,7 @@ static double l2_share_for(const Chip *chip, const Survey *survey, const Plan *p
     const Labour whole = plan->cuts->whole, kept = plan->cuts->kept;
     if (kept.lines_written < whole.lines_written || kept.bytes_read == whole.bytes_read)
         return 1;
-    /* A slice has few SMs to share its reads with. */
-    const double fetched = plan->slice ? 1 : MIN(first_wave_dram_share(chip, survey), 1),
-                 written = (double)MAX(whole.bytes_written, 1);
+    const double fetched = fetched_share(chip, survey, plan), written = (double)MAX(whole.bytes_written, 1);
     return (fetched * (double)kept.bytes_read + written) / (fetched * (double)whole.bytes_read + written);
 }
 
@@ -70,25 +77,24 @@ static double plan_waves_and_loops(const Chip *chip, const Survey *survey, doubl
     const Gpu *gpu = plan->slice ? &plan->slice->gpu : chip->gpu;
     const uint64_t clusters = plan->slice ? plan->slice->clusters->len : clusters_in_launch(chip),
                    wave = clusters_in_wave(chip, gpu);
-    const double fewest = (double)fewest_clusters(clusters, wave);
+    const double fewest = plan->rounds
+                              ? (double)clusters * (1 - (double)plan->rounds->spare / plan->rounds->count)
+                              : (double)fewest_clusters(clusters, wave);
     /* Whether an SM gets one block of a partial second wave or several hangs on when its first ones end. */
     const bool tail_decides = chip->blocks_per_sm > 1 && clusters > wave && clusters < 2 * wave;
-    /* The survey saw one tile of a block that cancels launches, so its later ones would stay whole. */
-    if (allowed == SHORTCUT_LOOPS && !tail_decides && !program_has(chip->program, ACTION_cancel_launch))
+    if (allowed == SHORTCUT_LOOPS && !tail_decides)
         plan_cuts(chip, survey, budget / fewest, plan);
     const double effort = labour_effort(plan->cuts ? plan->cuts->kept : survey->labour);
     plan->drops_waves = true;
-    /* A loop that is long enough to cut outweighs its writes. */
-    plan->waves = plan->cuts ? (WavePlan){ .affordable = budget / effort }
-                             : wave_plan_for(chip, gpu, survey, budget / effort);
+    plan->waves = wave_plan_for(chip, gpu, survey, plan->rounds, plan->cuts, budget / effort);
     plan->l2_share = plan->cuts ? l2_share_for(chip, survey, plan) : 1;
     return effort * fewest;
 }
 
-static void plan_slice(const Chip *chip, const Census *census, uint32_t sms, Sharing sharing, Plan *plan)
+static void plan_slice(const Chip *chip, const Census *census, uint32_t sms, Plan *plan)
 {
     slice_free(plan->slice);
-    plan->slice = slice_new(chip, sms, sharing, census->are_alike);
+    plan->slice = slice_new(chip, sms, plan->sharing, census->are_alike);
     plan->slice_growth = census_work(census, NULL) / census_work(census, plan->slice->clusters);
 }
 
@@ -98,46 +104,68 @@ static void plan_gpcs(const Chip *chip, const Census *census, double affordable_
 {
     if (!slice_can_stand_for(chip, census))
         return;
-    const Sharing sharing = sharing_in(chip, census->first);
+    const Sharing sharing = plan->sharing = sharing_in(chip, census->first);
     if (sharing.is_known)
         plan_slice(chip, census,
                    slice_sms_for(chip, affordable_share, needs_two && isfinite(sharing.dram_share) ? 2 : 1),
-                   sharing, plan);
+                   plan);
 }
 
 /* The last resort is a part of one GPC, in which fewer reads merge. */
 static void thin_slice(const Chip *chip, const Census *census, double excess, Plan *plan)
 {
     const uint32_t sms = plan->slice->gpu.chip.sms;
-    plan_slice(chip, census, MIN((uint32_t)round_up((uint64_t)ceil(sms / excess), TPC_SMS), sms),
-               plan->slice->sharing, plan);
+    plan_slice(chip, census, MIN((uint32_t)round_up((uint64_t)ceil(sms / excess), TPC_SMS), sms), plan);
+}
+
+static Plan plan_for_census(const Chip *chip, const Census *census, double effort, double budget,
+                            Shortcut allowed)
+{
+    const Survey *survey = census->first;
+    Plan plan = { .sharing.dram_share = INFINITY, .rounds = rounds_in(chip, census) };
+    if (plan.rounds && !try_rounds(chip, survey, plan.rounds))
+        g_clear_pointer(&plan.rounds, g_free);
+    const double overdraft = overdraft_of(chip, survey, plan.rounds);
+    const bool needs_merging = overdraft > most_overdraft;
+    /* Such a kernel waits for its slowest GPC, which may be any of them, and no period of its is sure. */
+    if (needs_merging && is_persistent(chip, survey)) {
+        if (plan.rounds)
+            plan_waves_and_loops(chip, survey, budget, SHORTCUT_WAVES, &plan);
+        plan.waves.longest_sure_period = 0;
+        return plan;
+    }
+    /* One GPC will do if the loop is known to keep its pace, and later blocks even the GPCs out. */
+    const bool needs_two_gpcs = needs_merging || overdraft == 0 || is_persistent(chip, survey);
+    if (allowed >= SHORTCUT_SLICE)
+        plan_gpcs(chip, census, budget / effort, needs_two_gpcs, &plan);
+    if (needs_merging || !census->are_alike)
+        return plan;
+    const double excess = plan_waves_and_loops(chip, survey, budget, allowed, &plan) / budget;
+    if (plan.slice && !plan.cuts && excess > most_excess) {
+        thin_slice(chip, census, excess, &plan);
+        plan_waves_and_loops(chip, survey, budget, SHORTCUT_SLICE, &plan);
+    }
+    return plan;
 }
 
 Plan plan_launch(const Chip *chip, double budget, Shortcut allowed)
 {
-    Plan plan = { 0 };
+    const Plan exact = { 0 };
     if (clusters_in_launch(chip) < FEWEST_CLUSTERS || blocks_cooperate(chip->program))
-        return plan;
+        return exact;
     g_autoptr(Survey) survey = survey_cluster(chip, 0);
     if (!survey || labour_effort(survey->labour) * (double)clusters_in_launch(chip) <= trifle * budget)
-        return plan;
+        return exact;
     const Census census = census_from(chip, survey);
     const double effort = census_work(&census, NULL) * labour_effort(survey->labour);
-    if (!isfinite(effort) || effort <= most_excess * budget)
-        return plan;
-    const double overdraft = overdraft_of(chip, survey);
-    const bool needs_merging = overdraft > most_overdraft;
-    /* Such a kernel waits for its slowest GPC, which may be any of them. */
-    if (needs_merging && is_persistent(chip, survey))
-        return plan;
-    /* One GPC will do if the loop is known to keep its pace, and later blocks even the GPCs out. */
-    const bool needs_two_gpcs = needs_merging || overdraft == 0 || is_persistent(chip, survey);
-    if (allowed >= SHORTCUT_SLICE)
-        plan_gpcs(chip, &census, budget / effort, needs_two_gpcs, &plan);
-    if (needs_merging || !census.are_alike)
-        return plan;
-    const double excess = plan_waves_and_loops(chip, survey, budget, allowed, &plan) / budget;
-    if (plan.slice && !plan.cuts && excess > most_excess)
-        thin_slice(chip, &census, excess, &plan);
-    return plan;
+    return isfinite(effort) && effort > most_excess * budget
+               ? plan_for_census(chip, &census, effort, budget, allowed)
+               : exact;
+}
+
+void plan_clear(Plan *plan)
+{
+    slice_free(plan->slice);
+    cuts_free(plan->cuts);
+    g_free(plan->rounds);
 }

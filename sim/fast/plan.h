@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/fast/cuts.h"
+#include "sim/fast/rounds.h"
 #include "sim/fast/slice.h"
 #include "sim/fast/waves.h"
 
@@ -9,14 +10,17 @@
 typedef enum { SHORTCUT_NONE, SHORTCUT_WAVES, SHORTCUT_SLICE, SHORTCUT_LOOPS } Shortcut;
 
 typedef struct {
-    Slice *slice; /* null for the whole chip; the caller frees it. What follows is then within the slice */
+    Slice *slice;        /* null for the whole chip. What follows is then within the slice */
     double slice_growth; /* the launch's work over the slice's */
+    Sharing sharing;
     bool drops_waves;
     WavePlan waves;
-    Cuts *cuts;        /* null if loops stay whole; the caller frees it */
+    Rounds *rounds;    /* if not null, these stand for the waves */
+    Cuts *cuts;        /* null if loops stay whole */
     double step_alone; /* cycles that a step of those loops takes on an SM with the memory to itself */
     double l2_share;   /* that is used while they are cut */
 } Plan;
 
 /* `chip` is ready to run the launch, and is left as it was. `budget` is an effort: see labour_effort. */
 Plan plan_launch(const Chip *chip, double budget, Shortcut allowed);
+void plan_clear(Plan *plan);

@@ -1,6 +1,7 @@
 #include "sim/fast/sampling.h"
 
-#include "sim/fast/loops.h"
+#include "sim/fast/cutters.h"
+#include "sim/fast/tallies.h"
 
 #include <math.h>
 
@@ -18,22 +19,37 @@ typedef struct {
     Chip *chip;
     const Plan *plan;
     Waves waves;
-    Pace *pace; /* null if loops stay whole, as then is the next */
-    LoopCutter *cutter;
+    Pace *pace; /* null if loops stay whole */
+    Cutters cutters;
     TimeCut time_cut;
+    uint64_t dropped; /* waves or rounds */
 } Sampling;
 
-/* What the cuts take from a wave. */
+/* What the cuts take from a wave or a round. */
 static Figures cut_from_wave(const Sampling *sampling)
 {
-    return sampling->plan->cuts
-               ? figures_times(pace_of_step(sampling->pace), (double)sampling->plan->cuts->block_steps)
-               : (Figures){ 0 };
+    const Plan *plan = sampling->plan;
+    const double rounds = plan->rounds ? plan->rounds->count : 1;
+    return plan->cuts ? figures_times(pace_of_step(sampling->pace), (double)plan->cuts->block_steps / rounds)
+                      : (Figures){ 0 };
 }
 
 static void on_branch(void *self, Warp *warp)
 {
-    loop_cutter_note_branch(((Sampling *)self)->cutter, warp);
+    cutters_note_branch(&((Sampling *)self)->cutters, warp);
+}
+
+static uint64_t drop_waves(Sampling *sampling)
+{
+    ClusterQueue *unstarted = &sampling->chip->unstarted;
+    RoundCutter *rounds = sampling->cutters.rounds;
+    const ClusterQueue queue = rounds ? round_cutter_progress(rounds) : *unstarted;
+    const uint64_t spare =
+        waves_watch(&sampling->waves, sampling->chip, &queue, cut_from_wave(sampling).of[FIGURE_CYCLES]);
+    if (rounds)
+        return spare ? round_cutter_drop(rounds, spare) : 0;
+    unstarted->count -= spare * sampling->waves.size;
+    return spare;
 }
 
 static void on_dispatch(void *self)
@@ -41,8 +57,8 @@ static void on_dispatch(void *self)
     Sampling *sampling = self;
     if (sampling->plan->slice)
         slice_allow_reads(sampling->plan->slice, sampling->chip);
-    if (sampling->plan->drops_waves)
-        waves_watch(&sampling->waves, sampling->chip, cut_from_wave(sampling).of[FIGURE_CYCLES]);
+    if (sampling->plan->drops_waves && !sampling->dropped)
+        sampling->dropped = drop_waves(sampling);
 }
 
 static void on_end(void *self, const Sm *sms)
@@ -66,51 +82,41 @@ static Figures traffic_cut(const Cuts *cuts, Figures traffic)
                         [FIGURE_DRAM_WRITE_BYTES] = writes * traffic.of[FIGURE_DRAM_WRITE_BYTES] } };
 }
 
-static void scale_products(Chip *chip, double times)
-{
-    chip->tcgen05_cycles = (uint64_t)llround((double)chip->tcgen05_cycles * times);
-    chip->tcgen05_flops *= times;
-}
-
-static void scale_counts(uint64_t *counts, size_t count, double times)
-{
-    for (size_t i = 0; i < count; i++)
-        counts[i] = (uint64_t)llround((double)counts[i] * times);
-}
-
-/* All that blocks do themselves. */
-static void scale_work(Chip *chip, double times)
-{
-    for (uint32_t index = 0; index < chip->warps_per_block; index++) {
-        WarpTally *warp = role_tally_warp(chip->tally, index);
-        scale_counts(warp->waits, STALL_COUNT, times);
-        scale_counts(warp->issues, chip->program->operation_count, times);
-    }
-    scale_products(chip, times);
-}
-
 static Figures make_up_loops(const Sampling *sampling, Figures traffic)
 {
     const Cuts *cuts = sampling->plan->cuts;
-    loop_cutter_make_up(sampling->cutter, sampling->time_cut.block_cycles, sampling->chip->tally);
+    loop_cutter_make_up(sampling->cutters.loops, sampling->time_cut.block_cycles, sampling->chip->tally);
     scale_products(sampling->chip, growth(cuts->whole.products, cuts->kept.products));
     return figures_plus(sampling->time_cut.launch, traffic_cut(cuts, traffic), 1);
 }
 
-/* Time and traffic go by the steady period. What blocks do themselves goes by their number. */
-static Figures make_up_waves(const Sampling *sampling, double wavefronts)
+/* Returns the launch's work over what was simulated. `longer` is the time dropped over the time run. */
+static double make_up_work(const Sampling *sampling, double longer)
 {
     Chip *chip = sampling->chip;
-    const Waves *waves = &sampling->waves;
-    const double times = growth(chip->unstarted.count + waves->dropped * waves->size, chip->unstarted.count);
+    if (sampling->cutters.rounds)
+        return round_cutter_make_up(sampling->cutters.rounds, longer);
+    const uint64_t clusters = chip->unstarted.count;
+    const double times = growth(clusters + sampling->dropped * sampling->waves.size, clusters);
     scale_work(chip, times);
+    return times;
+}
+
+/* Time and traffic go by the steady period. What blocks do themselves goes by their number. `so_far` is the
+ * run with its loops whole. */
+static Figures make_up_waves(const Sampling *sampling, Figures so_far)
+{
+    const Chip *chip = sampling->chip;
+    const Waves *waves = &sampling->waves;
     const Figures wave = figures_plus(figures_plus(waves->period, cut_from_wave(sampling), 1),
                                       traffic_cut(sampling->plan->cuts, waves->period), 1);
-    Figures skipped = figures_times(wave, (double)waves->dropped);
+    Figures skipped = figures_times(wave, (double)sampling->dropped);
     const uint64_t wave_blocks = waves->size * dim3_volume(chip->program->cluster);
     skipped.of[FIGURE_ACTIVE_CYCLES] =
         skipped.of[FIGURE_CYCLES] * (double)MIN(wave_blocks, chip->gpu->chip.sms);
-    skipped.of[FIGURE_WAVEFRONTS] = wavefronts * (times - 1);
+    const double times =
+        make_up_work(sampling, skipped.of[FIGURE_ACTIVE_CYCLES] / so_far.of[FIGURE_ACTIVE_CYCLES]);
+    skipped.of[FIGURE_WAVEFRONTS] = so_far.of[FIGURE_WAVEFRONTS] * (times - 1);
     return skipped;
 }
 
@@ -124,7 +130,6 @@ static ChipTotals run_with_cuts(Sampling *sampling, const SimOptions *options, R
     hasty.clock.response_us /= clock_haste;
     clock->gpu = &hasty;
     l2->set_count = (uint32_t)ceil(all_sets * sampling->plan->l2_share);
-    chip->sampler.on_branch = on_branch;
     chip->sampler.on_end = on_end;
     const ChipTotals totals = chip_run(chip, options, result);
     l2->set_count = all_sets;
@@ -140,10 +145,8 @@ static bool pace_is_sure(const Sampling *sampling)
 
 /* The rest of the chip does the like in the same time. None of the slice's traffic is in the whole chip's
  * counts. */
-static Figures make_up_chip(Chip *chip, double times, ChipTotals totals, Figures traffic, Figures skipped)
+static Figures make_up_chip(Chip *chip, double times, Figures simulated, Figures traffic, Figures skipped)
 {
-    const Figures simulated = { { [FIGURE_ACTIVE_CYCLES] = (double)totals.sm_active_cycles,
-                                  [FIGURE_WAVEFRONTS] = (double)totals.shared_wavefronts } };
     scale_work(chip, times);
     for (FigureKind kind = FIGURE_ACTIVE_CYCLES; kind < FIGURE_COUNT; kind++)
         skipped.of[kind] =
@@ -155,25 +158,27 @@ static void make_up(const Sampling *sampling, ChipTotals totals, Figures traffic
 {
     const RoleTally *tally = sampling->chip->tally;
     if (sampling->plan->cuts)
-        loop_cutter_finish(sampling->cutter);
-    const uint64_t simulated = role_tally_work(tally).instructions;
+        loop_cutter_finish(sampling->cutters.loops);
+    const uint64_t issued = role_tally_work(tally).instructions;
+    const Figures simulated = { { [FIGURE_ACTIVE_CYCLES] = (double)totals.sm_active_cycles,
+                                  [FIGURE_WAVEFRONTS] = (double)totals.shared_wavefronts } };
     if (sampling->plan->cuts)
         sample->skipped = make_up_loops(sampling, traffic);
-    const double wavefronts = (double)totals.shared_wavefronts + sample->skipped.of[FIGURE_WAVEFRONTS];
-    if (sampling->waves.dropped)
-        sample->skipped = figures_plus(sample->skipped, make_up_waves(sampling, wavefronts), 1);
+    if (sampling->dropped)
+        sample->skipped = figures_plus(
+            sample->skipped, make_up_waves(sampling, figures_plus(simulated, sample->skipped, 1)), 1);
     if (sampling->plan->slice)
         sample->skipped =
-            make_up_chip(sampling->chip, sampling->plan->slice_growth, totals, traffic, sample->skipped);
-    sample->skipped_instructions = role_tally_work(tally).instructions - simulated;
+            make_up_chip(sampling->chip, sampling->plan->slice_growth, simulated, traffic, sample->skipped);
+    sample->skipped_instructions = role_tally_work(tally).instructions - issued;
 }
 
 static Shortcut boldest_taken(const Sampling *sampling)
 {
-    return sampling->plan->cuts      ? SHORTCUT_LOOPS
-           : sampling->plan->slice   ? SHORTCUT_SLICE
-           : sampling->waves.dropped ? SHORTCUT_WAVES
-                                     : SHORTCUT_NONE;
+    return sampling->plan->cuts    ? SHORTCUT_LOOPS
+           : sampling->plan->slice ? SHORTCUT_SLICE
+           : sampling->dropped     ? SHORTCUT_WAVES
+                                   : SHORTCUT_NONE;
 }
 
 static ChipTotals run_plan(Chip *chip, const Plan *plan, const SimOptions *options, Result *result,
@@ -181,10 +186,11 @@ static ChipTotals run_plan(Chip *chip, const Plan *plan, const SimOptions *optio
 {
     const Cuts *cuts = plan->cuts;
     g_autoptr(Pace) pace = cuts ? pace_new(chip) : NULL;
-    g_autoptr(LoopCutter) cutter = cuts ? loop_cutter_new(chip, cuts, pace) : NULL;
-    Sampling sampling = { chip, plan, waves_for(plan->waves), pace, .cutter = cutter };
+    g_autoptr(LoopCutter) loops = cuts ? loop_cutter_new(chip, cuts, pace) : NULL;
+    g_autoptr(RoundCutter) rounds = plan->rounds ? round_cutter_new(chip, plan->rounds) : NULL;
+    Sampling sampling = { chip, plan, waves_for(plan->waves), pace, .cutters = { loops, rounds } };
     const Figures before = figures_of_traffic(chip);
-    chip->sampler = (Sampler){ &sampling, .on_dispatch = on_dispatch };
+    chip->sampler = (Sampler){ &sampling, loops || rounds ? on_branch : NULL, .on_dispatch = on_dispatch };
     const ChipTotals totals =
         cuts ? run_with_cuts(&sampling, options, result) : chip_run(chip, options, result);
     chip->sampler = (Sampler){ 0 };
@@ -201,14 +207,13 @@ static ChipTotals run_plan(Chip *chip, const Plan *plan, const SimOptions *optio
 ChipTotals chip_run_sampled(Chip *chip, const SimOptions *options, Shortcut allowed, Result *result,
                             Sample *sample)
 {
-    const Plan plan =
+    Plan plan =
         plan_launch(chip, (double)(options->fast_effort ? options->fast_effort : USUAL_EFFORT), allowed);
     if (plan.slice)
         slice_take_chip(plan.slice, chip);
     const ChipTotals totals = run_plan(chip, &plan, options, result, sample);
     if (plan.slice)
         slice_return_chip(plan.slice, chip);
-    slice_free(plan.slice);
-    cuts_free(plan.cuts);
+    plan_clear(&plan);
     return totals;
 }

@@ -16,7 +16,6 @@ typedef struct {
 } Record;
 
 typedef struct {
-    uint64_t trips;
     Record last; /* at the end of the latest trip */
     Stretch stretch;
     uint64_t requests;                   /* of each of the stretch's trips */
@@ -177,14 +176,16 @@ static void close_stretch(LoopWatch *watch, const SurveyedLoop *loop)
     g_array_append_val(loop->stretches, *stretch);
 }
 
-static void note_trip(LoopWatch *watch, const SurveyedLoop *loop, const Record *now)
+static void note_trip(LoopWatch *watch, SurveyedLoop *loop, const Record *now)
 {
     const Record *last = &watch->last;
     Stretch *stretch = &watch->stretch;
+    loop->writing_trips += loop->trips && now->labour.lines_written > last->labour.lines_written;
+    loop->instructions += loop->trips ? now->labour.instructions - last->labour.instructions : 0;
     /* A warp's first trip includes all that it did before the loop, and so is like no other. */
-    if (++watch->trips <= 2 || now->requests - last->requests != watch->requests) {
+    if (++loop->trips <= 2 || now->requests - last->requests != watch->requests) {
         close_stretch(watch, loop);
-        *stretch = (Stretch){ .first = watch->trips };
+        *stretch = (Stretch){ .first = loop->trips };
         watch->requests = now->requests - last->requests;
     }
     if (stretch->trips < REMEMBERED_TRIPS)
@@ -211,7 +212,8 @@ static void note_branch(void *self, Warp *warp)
     while (place < loops->len && g_array_index(loops, SurveyedLoop, place).latch != latch)
         place++;
     if (place == loops->len) {
-        g_array_append_vals(loops, &(SurveyedLoop){ latch, g_array_new(false, false, sizeof(Stretch)) }, 1);
+        g_array_append_vals(
+            loops, &(SurveyedLoop){ latch, .stretches = g_array_new(false, false, sizeof(Stretch)) }, 1);
         g_array_set_size(watch->loops, loops->len);
     }
     announce_issues(surveyor->chip);

@@ -26,6 +26,9 @@ typedef struct {
 typedef struct {
     const Operation *latch;
     GArray *stretches; /* of Stretch */
+    uint64_t trips;
+    /* Of all but the first, and what the warp did between them: */
+    uint64_t writing_trips, instructions;
 } SurveyedLoop;
 
 enum { SURVEYED_BUFFERS = 64 };

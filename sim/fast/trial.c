@@ -1,11 +1,19 @@
 #include "sim/fast/trial.h"
 
-#include "sim/fast/loops.h"
+#include "sim/fast/cutters.h"
 #include "sim/fast/rehearsal.h"
 
-static void on_branch(void *cutter, Warp *warp)
+#include <math.h>
+
+/* By how much the first rounds may differ in instructions from their share of all. */
+static const double typical = 0.1;
+
+/* A kernel hides DRAM's latency if that makes it take no more than this many times as long. */
+static const double hidden = 1.1;
+
+static void on_branch(void *cutters, Warp *warp)
 {
-    loop_cutter_note_branch(cutter, warp);
+    cutters_note_branch(cutters, warp);
 }
 
 static uint64_t resident_clusters(const Chip *chip)
@@ -13,26 +21,75 @@ static uint64_t resident_clusters(const Chip *chip)
     return MIN(clusters_in_launch(chip), clusters_in_wave(chip, chip->gpu));
 }
 
-double try_cuts(const Chip *model, const Cuts *cuts)
+static uint64_t clusters_on_sm(const Chip *chip)
 {
-    const uint64_t clusters = divide_up(resident_clusters(model), clusters_side_by_side(model, model->gpu));
+    return divide_up(resident_clusters(chip), clusters_side_by_side(chip, chip->gpu));
+}
+
+/* Null if there are no rounds. */
+static RoundCutter *cut_to_first_rounds(Chip *chip, const Rounds *rounds)
+{
+    RoundCutter *cutter = rounds ? round_cutter_new(chip, rounds) : NULL;
+    if (cutter)
+        round_cutter_drop(cutter, rounds->spare);
+    return cutter;
+}
+
+/* The cycles for the first rounds, or 0 if they end badly or are unlike the rest. */
+static double time_first_rounds(const Chip *model, const Survey *survey, const Rounds *rounds,
+                                bool misses_are_slow)
+{
+    const uint64_t clusters = clusters_on_sm(model);
+    g_autoptr(Rehearsal) rehearsal = rehearsal_new(model);
+    Chip *chip = &rehearsal->chip;
+    if (!misses_are_slow)
+        chip->crossbar->l2->dram.latency = 0;
+    g_autoptr(RoundCutter) cutter = cut_to_first_rounds(chip, rounds);
+    chip->sampler = (Sampler){ &(Cutters){ .rounds = cutter }, .on_branch = on_branch };
+    const double expected = (double)clusters * ((double)survey->labour.instructions -
+                                                (double)rounds->spare * rounds->instructions);
+    return rehearsal_run(rehearsal, 0, clusters) &&
+                   fabs((double)role_tally_work(chip->tally).instructions / expected - 1) <= typical
+               ? (double)chip->last_end
+               : 0;
+}
+
+bool try_rounds(const Chip *model, const Survey *survey, Rounds *rounds)
+{
+    const double cycles = time_first_rounds(model, survey, rounds, true);
+    rounds->cycles_alone = cycles / (rounds->count - (double)rounds->spare);
+    rounds->feels_latency = cycles > 0 && cycles > hidden * time_first_rounds(model, survey, rounds, false);
+    return cycles > 0;
+}
+
+double try_cuts(const Chip *model, const Cuts *cuts, const Rounds *rounds)
+{
+    const uint64_t clusters = clusters_on_sm(model);
     g_autoptr(Rehearsal) rehearsal = rehearsal_new(model);
     Chip *chip = &rehearsal->chip;
     g_autoptr(Pace) pace = pace_new(chip);
-    g_autoptr(LoopCutter) cutter = loop_cutter_new(chip, cuts, pace);
-    chip->sampler = (Sampler){ cutter, .on_branch = on_branch };
+    g_autoptr(LoopCutter) loop_cutter = loop_cutter_new(chip, cuts, pace);
+    g_autoptr(RoundCutter) round_cutter = cut_to_first_rounds(chip, rounds);
+    chip->sampler = (Sampler){ &(Cutters){ loop_cutter, round_cutter }, .on_branch = on_branch };
     return rehearsal_run(rehearsal, 0, clusters) ? pace_of_step(pace).of[FIGURE_CYCLES] : 0;
 }
 
-double overdraft_of(const Chip *chip, const Survey *survey)
+/* Of clusters that each read `bytes` in `cycles`. */
+static double share_of_l2(const Chip *chip, double bytes, double cycles)
 {
     const Gpu *gpu = chip->gpu;
-    g_autoptr(Cuts) cuts = cuts_for(survey, chip->warps_per_block, 0);
-    const double step_cycles = cuts ? try_cuts(chip, cuts) : 0;
-    if (!cuts || step_cycles == 0)
-        return 0;
-    const double bytes = (double)((cuts->whole.bytes_read - cuts->kept.bytes_read) * resident_clusters(chip)),
-                 ticks = (double)cuts->block_steps * step_cycles * gpu->clock.l2_mhz / gpu->clock.tensor_mhz;
-    return bytes / ticks /
+    const double ticks = cycles * gpu->clock.l2_mhz / gpu->clock.tensor_mhz;
+    return bytes * (double)resident_clusters(chip) / ticks /
            MIN(gpu->l2.read_bytes_per_tick, gpu->chip.gpcs * gpu->crossbar.gpc_read_bytes_per_tick);
+}
+
+double overdraft_of(const Chip *chip, const Survey *survey, const Rounds *rounds)
+{
+    g_autoptr(Cuts) cuts = cuts_for(chip, survey, rounds, 0);
+    const double step_cycles = cuts ? try_cuts(chip, cuts, rounds) : 0;
+    if (cuts && step_cycles > 0)
+        return share_of_l2(chip, (double)(cuts->whole.bytes_read - cuts->kept.bytes_read),
+                           (double)cuts->block_steps * step_cycles);
+    return rounds ? share_of_l2(chip, (double)survey->labour.bytes_read / rounds->count, rounds->cycles_alone)
+                  : 0;
 }

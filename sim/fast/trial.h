@@ -4,9 +4,13 @@
 
 #include "sim/fast/cuts.h"
 
+/* Drops all the spare rounds of as many clusters as will share an SM, and notes the pace of the others. False
+ * if the clusters then end badly, or those rounds are unlike the rest. */
+bool try_rounds(const Chip *model, const Survey *survey, Rounds *rounds);
+
 /* Tries the cuts on as many clusters as will share an SM. Returns the cycles of a step, or 0 if they fail. */
-double try_cuts(const Chip *model, const Cuts *cuts);
+double try_cuts(const Chip *model, const Cuts *cuts, const Rounds *rounds);
 
 /* What the main loop would draw at that pace if no SM's reads were merged with its neighbours', over what L2
- * supplies. 0 if no loop can be cut. */
-double overdraft_of(const Chip *chip, const Survey *survey);
+ * supplies. 0 if no loop can be cut and there are no `rounds`. */
+double overdraft_of(const Chip *chip, const Survey *survey, const Rounds *rounds);

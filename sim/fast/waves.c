@@ -5,6 +5,16 @@
 /* By how much of itself the period may still be changing. */
 static const double settled = 0.02;
 
+/* The blocks of a persistent kernel are never brought into step again, and share less as they drift. If a
+ * round feels DRAM's latency or takes over this many times as long as on an SM alone, its period can stand
+ * still for a few rounds and then move on. */
+static const double unhindered = 1.15;
+enum { UNSURE_WAVES = 9 };
+
+/* Rounds can be shorter than the time in which the clock follows its load, which takes this many responses.
+ */
+enum { CLOCK_RESPONSES = 2 };
+
 /* SMs start in step, so a wave's writes come in one burst that they all wait for. The period falls as they
  * drift apart, until a wave starts over this many times the burst's length. That is awaited only while the
  * bursts to come could hold up this share of the launch, of which about a third would go. */
@@ -12,17 +22,34 @@ static const double apart = 1.5, weighty = 0.15;
 
 /* Writes cost DRAM nothing until L2 holds all that it may, so the period before that can look settled and be
  * wrong. As many clusters again then show the true one. */
-WavePlan wave_plan_for(const Chip *chip, const Gpu *gpu, const Survey *survey, double affordable)
+static void await_writes(WavePlan *plan, const Gpu *gpu, double bytes, uint64_t clusters_in_burst)
 {
-    const double bytes = (double)survey->labour.bytes_written,
-                 cold = bytes > 0 ? gpu->l2.dirty_share * gpu->l2.bytes / bytes : 0,
-                 bytes_per_cycle = 1000 * gpu->dram.write_gigabytes_per_second / gpu->clock.tensor_mhz;
-    WavePlan plan = { MAX(affordable, 2 * cold), .cold_clusters = cold };
-    if (program_has(chip->program,
-                    ACTION_cancel_launch)) /* its blocks ask for their next few tiles as they start */
-        plan.cold_cycles = survey->cycles;
-    else if (chip->blocks_per_sm == 1) /* an SM stands idle until its block's stores are taken */
-        plan.burst_cycles = (double)clusters_in_wave(chip, gpu) * bytes / bytes_per_cycle;
+    const double bytes_per_cycle = 1000 * gpu->dram.write_gigabytes_per_second / gpu->clock.tensor_mhz;
+    plan->cold_clusters = bytes > 0 ? gpu->l2.dirty_share * gpu->l2.bytes / bytes : 0;
+    plan->affordable = MAX(plan->affordable, 2 * plan->cold_clusters);
+    plan->burst_cycles = (double)clusters_in_burst * bytes / bytes_per_cycle;
+}
+
+WavePlan wave_plan_for(const Chip *chip, const Gpu *gpu, const Survey *survey, const Rounds *rounds,
+                       const Cuts *cuts, double affordable)
+{
+    const double count = rounds ? rounds->count : 1;
+    WavePlan plan = { count * affordable, .longest_sure_period = INFINITY };
+    if (rounds) {
+        plan.longest_sure_period = rounds->feels_latency ? 0 : unhindered * rounds->cycles_alone;
+        plan.cold_cycles = cuts ? 0 : CLOCK_RESPONSES * gpu->clock.response_us * gpu->clock.tensor_mhz;
+    }
+    /* Its blocks ask for their next few tiles as they start. */
+    const bool cancels = program_has(chip->program, ACTION_cancel_launch);
+    if (cancels)
+        plan.cold_cycles =
+            (double)survey->cycles * (cuts ? labour_effort(cuts->kept) / labour_effort(cuts->whole) : 1);
+    /* An SM stands idle until its block's stores are taken. */
+    const bool awaits_stores = chip->blocks_per_sm == 1 && !cancels && !rounds;
+    /* A loop that is long enough to cut outweighs its writes. */
+    if (!cuts)
+        await_writes(&plan, gpu, (double)survey->labour.bytes_written / count,
+                     awaits_stores ? clusters_in_wave(chip, gpu) : 0);
     return plan;
 }
 
@@ -36,10 +63,10 @@ void waves_clear(Waves *waves)
     g_array_unref(waves->starts);
 }
 
-static void note_starts(Waves *waves, const Chip *chip)
+static void note_starts(Waves *waves, const Chip *chip, const ClusterQueue *queue)
 {
     const Figures now = figures_plus(figures_of_time(chip, chip->until), figures_of_traffic(chip), 1);
-    for (; waves->noted < chip->unstarted.next; waves->noted++) {
+    for (; waves->noted < queue->next; waves->noted++) {
         if (waves->noted % waves->size == 0)
             g_array_set_size(waves->starts, waves->starts->len + 1);
         Figures *start = &g_array_index(waves->starts, Figures, waves->starts->len - 1);
@@ -62,46 +89,46 @@ static double start_of(const Waves *waves, uint64_t wave)
 static bool is_cold(const Waves *waves, uint64_t wave)
 {
     return (double)((wave + 1) * waves->size) <= waves->plan.cold_clusters ||
-           start_of(waves, wave) - start_of(waves, 0) < (double)waves->plan.cold_cycles;
+           start_of(waves, wave) - start_of(waves, 0) < waves->plan.cold_cycles;
 }
 
 /* Of a wave whose last cluster has just started. */
-static bool is_in_step(const Waves *waves, const Chip *chip, uint64_t wave)
+static bool is_in_step(const Waves *waves, const Chip *chip, const ClusterQueue *queue, uint64_t wave)
 {
-    const ClusterQueue *queue = &chip->unstarted;
     const double burst = waves->plan.burst_cycles, period = start_of(waves, wave) - start_of(waves, wave - 1),
                  spread = 2 * (figures_of_time(chip, chip->until).of[FIGURE_CYCLES] - start_of(waves, wave)),
                  share_left = 1 - (double)queue->next / (double)queue->count;
     return spread < apart * burst && MIN(burst, period - burst) * share_left > weighty * period;
 }
 
-void waves_watch(Waves *waves, Chip *chip, double cut_cycles)
+uint64_t waves_watch(Waves *waves, const Chip *chip, const ClusterQueue *queue, double cut_cycles)
 {
-    ClusterQueue *queue = &chip->unstarted;
-    if (waves->noted == queue->next || waves->dropped)
-        return;
+    if (waves->noted == queue->next)
+        return 0;
     waves->size = waves->size ? waves->size : queue->next;
     const uint64_t whole_before = waves->noted / waves->size;
-    note_starts(waves, chip);
+    note_starts(waves, chip, queue);
     const uint64_t whole = waves->noted / waves->size, spare = (queue->count - queue->next) / waves->size;
     if (whole == whole_before)
-        return;
+        return 0;
     if (is_cold(waves, whole - 1))
         waves->cold = whole;
-    else if (whole >= FEWEST_WAVES && is_in_step(waves, chip, whole - 1))
+    else if (whole >= FEWEST_WAVES && is_in_step(waves, chip, queue, whole - 1))
         waves->cold = MAX(waves->cold, whole + 1 - FEWEST_WAVES);
     const uint64_t warm = whole - waves->cold;
     if (warm < FEWEST_WAVES || !spare ||
         (double)(queue->count - (spare - 1) * waves->size) <= waves->plan.affordable)
-        return;
+        return 0;
     /* The latest third of the run is held against the third before. */
     const uint64_t third = warm / 3;
     const Figures late = period_before(waves, whole - 1, third),
                   early = period_before(waves, whole - 1 - third, third);
     const double cycles = late.of[FIGURE_CYCLES];
-    if (fabs(cycles - early.of[FIGURE_CYCLES]) > settled * (cycles + cut_cycles))
-        return;
+    const double change = fabs(cycles - early.of[FIGURE_CYCLES]) / (cycles + cut_cycles),
+                 change_to_come = change / (double)third * (double)spare / 2; /* on average, if it goes on */
+    const bool is_sure = cycles + cut_cycles <= waves->plan.longest_sure_period;
+    if (change > settled || (!is_sure && (warm < UNSURE_WAVES || change_to_come > settled)))
+        return 0;
     waves->period = whole > FEWEST_WAVES ? period_before(waves, whole - 1, 2 * third) : late;
-    waves->dropped = spare;
-    queue->count -= spare * waves->size;
+    return spare;
 }

@@ -157,6 +157,84 @@ static void test_blocks_that_cancel_launches_are_sampled(void)
     assert_extrapolates(text_of(SLICEABLE_GPU "%s", config), 0.7);
 }
 
+/* Tiles are counted, so the work comes out as it is. */
+static void assert_skips_in_tiles(const char *config, double least_skipped)
+{
+    const Result *exact = run_exactly(config), *fast = run_sampled(config);
+    g_assert_cmpfloat((double)fast->skipped_instructions, >,
+                      least_skipped * (double)exact->warp_instructions);
+    assert_near(cycles, 0.03);
+    assert_near(achieved_occupancy, 0.03);
+    assert_near(warp_instructions, 0.02);
+    assert_near(flops, 1e-4);
+}
+
+static void test_loops_are_cut_in_every_launch_that_is_cancelled(void)
+{
+    assert_skips_in_tiles(gemm(1024, 1536, 8192, "tile = 128x256x64\ncluster = 2x1\n[gpu]\nbase = b200\n"),
+                          0.5);
+}
+
+/* Loops of four steps leave nothing to cut. Some blocks have a tile more than the others. */
+static void test_rounds_are_dropped(void)
+{
+    static const char *const kernels[] = { "persistent = true", "schedule = pingpong",
+                                           "schedule = multistage\npersistent = true",
+                                           "persistent = true\ncluster = 2x1",
+                                           "launch_control = false\ncluster = 2x1\n[gpu]\nbase = b200" };
+    for (size_t i = 0; i < G_N_ELEMENTS(kernels); i++)
+        assert_skips_in_tiles(
+            text_of("[chip]\nsms = 16\ngpcs = 2\n[sm]\nblocks = 1\n[l2]\nbytes = 4MiB\n%s\n",
+                    gemm(3584, 2432, 256, text_of("tile = 128x128x64\n%s", kernels[i]))),
+            0.5);
+}
+
+static void test_rounds_are_dropped_and_their_loops_cut(void)
+{
+    assert_skips_in_tiles(gemm(2048, 2048, 4096, "tile = 128x256x64\npersistent = true\n"), 0.9);
+}
+
+/* The loop of the warps that store 28 tiles is no unrolled one over a tile's 64 steps. */
+static void test_the_loop_over_tiles_is_not_cut(void)
+{
+    assert_skips_in_tiles(
+        gemm(2048, 3584, 4096, "tile = 128x256x64\nlaunch_control = false\n[gpu]\nbase = b200\n"), 0.85);
+}
+
+/* Each of 8 blocks stores a word in each of 40 rounds, after `wait` and a loop of %r1 trips. */
+static const char *storing(const char *wait)
+{
+    scratch_file(
+        "store.ptx",
+        text_of(".version 8.8 .target sm_90a .address_size 64 .entry store(.param .u64 out) {"
+                ".reg .pred %%p; .reg .b32 %%round, %%r<3>; .reg .b64 %%a, %%d;"
+                "ld.param.u64 %%d, [out]; mov.u32 %%round, 0;\n"
+                "tile: .pragma \"nounroll\"; mov.u32 %%r1, 2; %s\n"
+                "step: .pragma \"nounroll\"; sub.u32 %%r1, %%r1, 1; setp.gt.s32 %%p, %%r1, 0; @%%p bra step;"
+                "st.global.u32 [%%d], %%round; add.u32 %%round, %%round, 1;"
+                "setp.lt.u32 %%p, %%round, 40; @%%p bra tile; }",
+                wait));
+    return "[l2]\ndirty_share = 0\n[kernel]\nptx = store.ptx\ngrid = 8\nblock = 32\n"
+           "[buffer out]\ntype = u32\ncount = 65536\n[params]\n0 = buffer out\n";
+}
+
+static void test_unlike_rounds_are_all_run(void)
+{
+    assert_extrapolates(storing("mov.u32 %r1, 100;"), 0.7);
+    assert_runs_exactly(storing("setp.lt.u32 %p, %round, 20; selp.u32 %r1, 100, 200, %p;"),
+                        (SimOptions){ .fast = true, .fast_effort = 1 });
+}
+
+/* Each round waits for DRAM, and takes half a percent longer than the last. */
+static void test_no_round_is_dropped_while_the_period_creeps(void)
+{
+    const char *config =
+        storing("mad.wide.u32 %a, %round, 4096, %d; ld.global.u32 %r0, [%a]; st.global.u32 [%a], %r0;"
+                "mad.lo.u32 %r2, %round, 4, 400; nanosleep.u32 %r2;");
+    const Result *exact = run_exactly(config), *fast = run_sampled(config);
+    assert_near(cycles, 0.03);
+}
+
 /* Triton's loops keep their copies to the end, with no lanes once there is nothing left to fetch. */
 static void test_reads_are_extrapolated_past_an_idle_last_trip(void)
 {
@@ -351,6 +429,12 @@ int main(int argc, char **argv)
     g_test_add_func("/fast/in-step", test_no_period_is_trusted_while_sms_write_in_step);
     g_test_add_func("/fast/room-for-writes", test_a_cut_leaves_room_in_l2_for_the_writes);
     g_test_add_func("/fast/launch-control", test_blocks_that_cancel_launches_are_sampled);
+    g_test_add_func("/fast/loops/launch-control", test_loops_are_cut_in_every_launch_that_is_cancelled);
+    g_test_add_func("/fast/rounds/schedules", test_rounds_are_dropped);
+    g_test_add_func("/fast/rounds/with-cuts", test_rounds_are_dropped_and_their_loops_cut);
+    g_test_add_func("/fast/rounds/tile-loop", test_the_loop_over_tiles_is_not_cut);
+    g_test_add_func("/fast/rounds/unlike", test_unlike_rounds_are_all_run);
+    g_test_add_func("/fast/rounds/creeping", test_no_round_is_dropped_while_the_period_creeps);
     g_test_add_func("/fast/idle-last-trip", test_reads_are_extrapolated_past_an_idle_last_trip);
     g_test_add_func("/fast/tcgen05", test_tcgen05_work_is_extrapolated);
     g_test_add_func("/fast/both", test_both_together_repeat_exactly);
