@@ -61,8 +61,7 @@ static bool is_tracked(const Stepper *stepper, const Instr *instr, Space space)
            stepper->machine->program->read_spaces >> (space == SPACE_CLUSTER ? SPACE_SHARED : space) & 1;
 }
 
-/* Forgets what a store's lanes overwrite, a stretch of neighbours at a time. False, with nothing done, unless
- * they all lie in one region. */
+/* False, with nothing done, unless the lanes all lie in one region. */
 static bool forget_at_once(Stepper *stepper, const Instr *instr, Value address, uint32_t lanes,
                            uint32_t bytes)
 {
@@ -72,16 +71,9 @@ static bool forget_at_once(Stepper *stepper, const Instr *instr, Value address, 
         find_place(stepper, instr->form.space, address.base + (uint64_t)shape->least, span, 0);
     if (!lowest.region || lowest.space == SPACE_LOCAL || span < bytes)
         return false;
-    int64_t from = 0, to = 0;
-    FOR_EACH_BIT (lane, lanes) {
-        const int64_t offset = shape->offsets[lane] - shape->least;
-        if (offset != to) {
-            region_forget(lowest.region, lowest.address + (uint64_t)from, (uint64_t)(to - from));
-            from = offset;
-        }
-        to = offset + (int64_t)bytes;
-    }
-    region_forget(lowest.region, lowest.address + (uint64_t)from, (uint64_t)(to - from));
+    region_forget_lanes(lowest.region, lowest.address, span,
+                        &(WarpAccess){ lowest.address - (uint64_t)shape->least, shape->offsets,
+                                       .lanes = lanes, .bytes = bytes });
     return true;
 }
 

@@ -187,18 +187,49 @@ bool region_may_know(const Region *region, uint64_t address, uint64_t size)
     return false;
 }
 
+static void forget_chunk(Region *region, Chunk chunk)
+{
+    Known *known = note_written(region, chunk)->known;
+    if (known) {
+        known->flags[chunk.word] &= ~chunk.flags;
+        known->chunks &= ~((uint64_t)!known->flags[chunk.word] << chunk.word);
+    }
+}
+
+static void forget_chunks(Region *region, uint64_t address, uint64_t size)
+{
+    for (uint64_t done = 0; done < size;) {
+        const Chunk chunk = chunk_at(region, address + done, size - done);
+        forget_chunk(region, chunk);
+        done += chunk.size;
+    }
+}
+
 void region_forget(Region *region, uint64_t address, uint64_t size)
 {
     keep_promises(region, address, size, true);
-    for (uint64_t done = region_may_know(region, address, size) ? 0 : size; done < size;) {
-        const Chunk chunk = chunk_at(region, address + done, size - done);
-        Known *known = note_written(region, chunk)->known;
-        if (known) {
-            known->flags[chunk.word] &= ~chunk.flags;
-            known->chunks &= ~((uint64_t)!known->flags[chunk.word] << chunk.word);
+    if (region_may_know(region, address, size))
+        forget_chunks(region, address, size);
+}
+
+HOT_PATH void region_forget_lanes(Region *region, uint64_t address, uint64_t size, const WarpAccess *access)
+{
+    keep_promises(region, address, size, false);
+    if (!region_may_know(region, address, size))
+        return;
+    Chunk pending = chunk_at(region, address, 0);
+    FOR_EACH_BIT (lane, access->lanes) {
+        const uint64_t own = access->base + (uint64_t)access->offsets[lane];
+        const Chunk chunk = chunk_at(region, own, access->bytes);
+        if (G_UNLIKELY(chunk.size < access->bytes))
+            forget_chunks(region, own, access->bytes);
+        if (chunk.page != pending.page || chunk.word != pending.word) {
+            forget_chunk(region, pending);
+            pending = chunk;
         }
-        done += chunk.size;
+        pending.flags |= chunk.flags;
     }
+    forget_chunk(region, pending);
 }
 
 void region_copy(Region *to, uint64_t to_address, Region *from, uint64_t from_address, uint64_t size)

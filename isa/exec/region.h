@@ -2,6 +2,7 @@
 #pragma once
 
 #include "isa/launch/buffer.h"
+#include "models/access.h"
 
 typedef struct Page Page;
 
@@ -27,6 +28,9 @@ bool region_read(Region *region, uint64_t address, uint64_t size, void *out);
 void region_write(Region *region, uint64_t address, uint64_t size, const void *bytes);
 void region_forget(Region *region, uint64_t address, uint64_t size);
 void region_copy(Region *to, uint64_t to_address, Region *from, uint64_t from_address, uint64_t size);
+
+/* Forgets what the lanes touch, all of which lies in the range. */
+void region_forget_lanes(Region *region, uint64_t address, uint64_t size, const WarpAccess *access);
 
 /* Overwrites a range by calling `write` with a copy of `what`, but only once some of the range is read or a
  * part of it overwritten. Most tiles are overwritten whole before any of their values has mattered. */

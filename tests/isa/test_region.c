@@ -22,6 +22,19 @@ static void fill_range(Region *region, void *what)
     region_write(region, START + order->to, order->size, memset(bytes, order->byte, order->size));
 }
 
+static void forget_lanes_at_random(Twin *twin, GRand *random, uint32_t first, uint32_t size)
+{
+    int64_t offsets[WARP_SIZE];
+    const uint32_t widest = 1U << g_rand_int(random) % 6;
+    const WarpAccess access = { START + first, offsets, .lanes = g_rand_int(random),
+                                .bytes = MIN(widest, size) };
+    FOR_EACH_BIT (lane, access.lanes) {
+        offsets[lane] = g_rand_int(random) % (size - access.bytes + 1);
+        memset(&twin->is_known[first + offsets[lane]], false, access.bytes);
+    }
+    region_forget_lanes(&twin->region, START + first, size, &access);
+}
+
 static void change_at_random(Twin *twin, GRand *random)
 {
     const uint32_t size = 1 + g_rand_int(random) % LONGEST, to = g_rand_int(random) % (SIZE - size + 1),
@@ -40,6 +53,8 @@ static void change_at_random(Twin *twin, GRand *random)
         memset(&twin->bytes[to], order.byte, size);
         memset(&twin->is_known[to], true, size);
         region_promise(&twin->region, START + to, size, fill_range, &order, sizeof order);
+    } else if (kind == 3) {
+        forget_lanes_at_random(twin, random, to, size);
     } else {
         memset(&twin->is_known[to], false, size);
         region_forget(&twin->region, START + to, size);
