@@ -5,10 +5,10 @@
 /* By how much of itself the period may still be changing. */
 static const double settled = 0.02;
 
-/* The blocks of a persistent kernel are never brought into step again, and share less as they drift. If a
- * round feels DRAM's latency or takes over this many times as long as on an SM alone, its period can stand
- * still for a few rounds and then move on. */
-static const double unhindered = 1.15;
+/* The blocks of a persistent kernel are never brought into step again, and share less as they drift. The
+ * period can then stand still for a few rounds and move on, if a round feels DRAM's latency, needs this share
+ * of its time for its writes, or takes this many times as long as on an SM alone. */
+static const double busy_writing = 0.65, unhindered = 1.15;
 enum { UNSURE_WAVES = 9 };
 
 /* Rounds can be shorter than the time in which the clock follows its load, which takes this many responses.
@@ -20,23 +20,21 @@ enum { CLOCK_RESPONSES = 2 };
  * bursts to come could hold up this share of the launch, of which about a third would go. */
 static const double apart = 1.5, weighty = 0.15;
 
-/* Writes cost DRAM nothing until L2 holds all that it may, so the period before that can look settled and be
- * wrong. As many clusters again then show the true one. */
-static void await_writes(WavePlan *plan, const Gpu *gpu, double bytes, uint64_t clusters_in_burst)
+static double cycles_to_write(const Chip *chip, const Gpu *gpu, double bytes_of_each)
 {
     const double bytes_per_cycle = 1000 * gpu->dram.write_gigabytes_per_second / gpu->clock.tensor_mhz;
-    plan->cold_clusters = bytes > 0 ? gpu->l2.dirty_share * gpu->l2.bytes / bytes : 0;
-    plan->affordable = MAX(plan->affordable, 2 * plan->cold_clusters);
-    plan->burst_cycles = (double)clusters_in_burst * bytes / bytes_per_cycle;
+    return (double)clusters_in_wave(chip, gpu) * bytes_of_each / bytes_per_cycle;
 }
 
 WavePlan wave_plan_for(const Chip *chip, const Gpu *gpu, const Survey *survey, const Rounds *rounds,
                        const Cuts *cuts, double affordable)
 {
-    const double count = rounds ? rounds->count : 1;
+    const double count = rounds ? rounds->count : 1, bytes = (double)survey->labour.bytes_written / count,
+                 burst = cycles_to_write(chip, gpu, bytes);
     WavePlan plan = { count * affordable, .longest_sure_period = INFINITY };
     if (rounds) {
-        plan.longest_sure_period = rounds->feels_latency ? 0 : unhindered * rounds->cycles_alone;
+        const bool needs_memory = rounds->feels_latency || burst > busy_writing * rounds->cycles_alone;
+        plan.longest_sure_period = needs_memory ? 0 : unhindered * rounds->cycles_alone;
         plan.cold_cycles = cuts ? 0 : CLOCK_RESPONSES * gpu->clock.response_us * gpu->clock.tensor_mhz;
     }
     /* Its blocks ask for their next few tiles as they start. */
@@ -44,12 +42,15 @@ WavePlan wave_plan_for(const Chip *chip, const Gpu *gpu, const Survey *survey, c
     if (cancels)
         plan.cold_cycles =
             (double)survey->cycles * (cuts ? labour_effort(cuts->kept) / labour_effort(cuts->whole) : 1);
-    /* An SM stands idle until its block's stores are taken. */
-    const bool awaits_stores = chip->blocks_per_sm == 1 && !cancels && !rounds;
-    /* A loop that is long enough to cut outweighs its writes. */
-    if (!cuts)
-        await_writes(&plan, gpu, (double)survey->labour.bytes_written / count,
-                     awaits_stores ? clusters_in_wave(chip, gpu) : 0);
+    if (cuts) /* a loop that is long enough to cut outweighs its writes */
+        return plan;
+    /* Writes cost DRAM nothing until L2 holds all that it may, so the period before that can look settled and
+     * be wrong. As many clusters again then show the true one. */
+    plan.cold_clusters = bytes > 0 ? gpu->l2.dirty_share * gpu->l2.bytes / bytes : 0;
+    plan.affordable = MAX(plan.affordable, 2 * plan.cold_clusters);
+    if (chip->blocks_per_sm == 1 && !cancels &&
+        !rounds) /* an SM stands idle until its block's stores are taken */
+        plan.burst_cycles = burst;
     return plan;
 }
 

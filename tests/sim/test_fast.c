@@ -218,6 +218,20 @@ static const char *storing(const char *wait)
            "[buffer out]\ntype = u32\ncount = 65536\n[params]\n0 = buffer out\n";
 }
 
+/* As in CUTLASS's producers, the other lanes go on into the next round while the elected one polls. */
+static void test_a_warp_leaves_its_rounds_whole(void)
+{
+    assert_skips_in_tiles(
+        storing(
+            ".shared .b64 landed; .shared .align 16 .b8 word[16]; elect.sync _|%p, -1; @!%p bra idle; "
+            "mov.u32 %r1, 100;"
+            "setp.eq.u32 %p, %round, 0; @%p mbarrier.init.shared.b64 [landed], 1;"
+            "cp.async.cg.shared.global [word], [%d], 16; cp.async.mbarrier.arrive.noinc.shared.b64 [landed];"
+            "and.b32 %r2, %round, 1; poll: mbarrier.test_wait.parity.shared.b64 %p, [landed], %r2;"
+            "@!%p bra poll; idle:"),
+        0.5);
+}
+
 static void test_unlike_rounds_are_all_run(void)
 {
     assert_extrapolates(storing("mov.u32 %r1, 100;"), 0.7);
@@ -433,6 +447,7 @@ int main(int argc, char **argv)
     g_test_add_func("/fast/rounds/schedules", test_rounds_are_dropped);
     g_test_add_func("/fast/rounds/with-cuts", test_rounds_are_dropped_and_their_loops_cut);
     g_test_add_func("/fast/rounds/tile-loop", test_the_loop_over_tiles_is_not_cut);
+    g_test_add_func("/fast/rounds/lanes", test_a_warp_leaves_its_rounds_whole);
     g_test_add_func("/fast/rounds/unlike", test_unlike_rounds_are_all_run);
     g_test_add_func("/fast/rounds/creeping", test_no_round_is_dropped_while_the_period_creeps);
     g_test_add_func("/fast/idle-last-trip", test_reads_are_extrapolated_past_an_idle_last_trip);
