@@ -126,20 +126,18 @@ static Plan plan_for_census(const Chip *chip, const Census *census, double effor
     if (plan.rounds && !try_rounds(chip, survey, plan.rounds))
         g_clear_pointer(&plan.rounds, g_free);
     const double overdraft = overdraft_of(chip, survey, plan.rounds);
-    const bool needs_merging = overdraft > most_overdraft;
-    /* Such a kernel waits for its slowest GPC, which may be any of them, and no period of its is sure. */
-    if (needs_merging && is_persistent(chip, survey)) {
-        if (plan.rounds)
-            plan_waves_and_loops(chip, survey, budget, SHORTCUT_WAVES, &plan);
+    const bool needs_merging = overdraft > most_overdraft, persists = is_persistent(chip, survey);
+    /* One GPC will do if the loop is known to keep its pace, and later blocks even the GPCs out. A persistent
+     * kernel whose reads must merge waits for the GPC that falls behind, which may be any. */
+    if (allowed >= SHORTCUT_SLICE && !(needs_merging && persists))
+        plan_gpcs(chip, census, budget / effort, needs_merging || overdraft == 0 || persists, &plan);
+    if (!census->are_alike)
+        return plan;
+    if (needs_merging) {
+        plan_waves_and_loops(chip, survey, budget, SHORTCUT_WAVES, &plan);
         plan.waves.longest_sure_period = 0;
         return plan;
     }
-    /* One GPC will do if the loop is known to keep its pace, and later blocks even the GPCs out. */
-    const bool needs_two_gpcs = needs_merging || overdraft == 0 || is_persistent(chip, survey);
-    if (allowed >= SHORTCUT_SLICE)
-        plan_gpcs(chip, census, budget / effort, needs_two_gpcs, &plan);
-    if (needs_merging || !census->are_alike)
-        return plan;
     const double excess = plan_waves_and_loops(chip, survey, budget, allowed, &plan) / budget;
     if (plan.slice && !plan.cuts && excess > most_excess) {
         thin_slice(chip, census, excess, &plan);

@@ -5,11 +5,13 @@
 /* By how much of itself the period may still be changing. */
 static const double settled = 0.02;
 
-/* The blocks of a persistent kernel are never brought into step again, and share less as they drift. The
- * period can then stand still for a few rounds and move on, if a round feels DRAM's latency, needs this share
- * of its time for its writes, or takes this many times as long as on an SM alone. */
-static const double busy_writing = 0.65, unhindered = 1.15;
+/* As SMs drift apart they share less, so a period that memory sets can stand still for fewer waves than this
+ * and then move on. */
 enum { UNSURE_WAVES = 9 };
+
+/* Persistent blocks drift without bound. Memory is taken to set their period if a round feels DRAM's latency,
+ * needs this share of its time for its writes, or takes this many times as long as on an SM alone. */
+static const double busy_writing = 0.65, unhindered = 1.15;
 
 /* Rounds can be shorter than the time in which the clock follows its load, which takes this many responses.
  */

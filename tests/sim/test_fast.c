@@ -288,6 +288,14 @@ static const char *counting(const char *before)
            "[buffer counter]\ntype = u32\ncount = 1\nfill = 0\n[params]\n0 = buffer counter\n";
 }
 
+/* L2 supplies half of what these tiles ask for. */
+static void test_waves_whose_reads_must_merge_are_watched_for_longer(void)
+{
+    const char *keys = "tile = 128x128x64\n[l2]\nread_bytes_per_tick = 200\nbytes = 2MiB\n";
+    assert_runs_exactly(gemm(1024, 1024, 2048, keys), (SimOptions){ .fast = true, .fast_effort = 1 });
+    assert_extrapolates(gemm(1024, 4096, 2048, keys), 0.3);
+}
+
 static void test_what_cannot_be_sampled_runs_exactly(void)
 {
     const SimOptions eager = { .fast = true, .fast_effort = 1 };
@@ -462,6 +470,7 @@ int main(int argc, char **argv)
     g_test_add_func("/fast/slice/edges", test_no_slice_leaves_out_the_edge_of_a_short_launch);
     g_test_add_func("/fast/slice/any-chip", test_any_chip_can_be_sliced);
     g_test_add_func("/fast/slice/fault", test_a_fault_in_a_slice_is_told_as_in_an_exact_run);
+    g_test_add_func("/fast/merging", test_waves_whose_reads_must_merge_are_watched_for_longer);
     g_test_add_func("/fast/exact", test_what_cannot_be_sampled_runs_exactly);
     g_test_add_func("/fast/failed-cut", test_a_failed_cut_leaves_only_waves_to_drop);
     g_test_add_func("/fast/faults", test_faults_are_told_as_in_an_exact_run);
