@@ -27,39 +27,43 @@ static uint64_t clusters_on_sm(const Chip *chip)
 }
 
 /* Null if there are no rounds. */
-static RoundCutter *cut_to_first_rounds(Chip *chip, const Rounds *rounds)
+static RoundCutter *drop_rounds(Chip *chip, const Rounds *rounds, uint64_t count)
 {
     RoundCutter *cutter = rounds ? round_cutter_new(chip, rounds) : NULL;
     if (cutter)
-        round_cutter_drop(cutter, rounds->spare);
+        round_cutter_drop(cutter, count);
     return cutter;
 }
 
-/* The cycles for the first rounds, or 0 if they end badly or are unlike the rest. */
-static double time_first_rounds(const Chip *model, const Survey *survey, const Rounds *rounds,
-                                bool misses_are_slow)
+typedef enum { USUAL_DRAM, INSTANT_DRAM } DramKind;
+
+/* The cycles for the rounds that are left, or 0 if they end badly or are unlike those that are dropped. */
+static double time_without(const Chip *model, const Survey *survey, const Rounds *rounds, uint64_t dropped,
+                           DramKind dram)
 {
     const uint64_t clusters = clusters_on_sm(model);
     g_autoptr(Rehearsal) rehearsal = rehearsal_new(model);
     Chip *chip = &rehearsal->chip;
-    if (!misses_are_slow)
+    if (dram == INSTANT_DRAM)
         chip->crossbar->l2->dram.latency = 0;
-    g_autoptr(RoundCutter) cutter = cut_to_first_rounds(chip, rounds);
+    g_autoptr(RoundCutter) cutter = drop_rounds(chip, rounds, dropped);
     chip->sampler = (Sampler){ &(Cutters){ .rounds = cutter }, .on_branch = on_branch };
-    const double expected = (double)clusters * ((double)survey->labour.instructions -
-                                                (double)rounds->spare * rounds->instructions);
-    return rehearsal_run(rehearsal, 0, clusters) &&
-                   fabs((double)role_tally_work(chip->tally).instructions / expected - 1) <= typical
-               ? (double)chip->last_end
-               : 0;
+    if (!rehearsal_run(rehearsal, 0, clusters))
+        return 0;
+    const double issued = (double)role_tally_work(chip->tally).instructions / (double)clusters,
+                 expected = (double)survey->labour.instructions - (double)dropped * rounds->instructions;
+    return fabs(issued / expected - 1) <= typical ? (double)chip->last_end : 0;
 }
 
 bool try_rounds(const Chip *model, const Survey *survey, Rounds *rounds)
 {
-    const double cycles = time_first_rounds(model, survey, rounds, true);
-    rounds->cycles_alone = cycles / (rounds->count - (double)rounds->spare);
-    rounds->feels_latency = cycles > 0 && cycles > hidden * time_first_rounds(model, survey, rounds, false);
-    return cycles > 0;
+    const double cycles = time_without(model, survey, rounds, rounds->spare, USUAL_DRAM);
+    if (cycles == 0)
+        return false;
+    rounds->cycles_alone = time_without(model, survey, rounds, rounds->spare - 1, USUAL_DRAM) - cycles;
+    rounds->feels_latency =
+        cycles > hidden * time_without(model, survey, rounds, rounds->spare, INSTANT_DRAM);
+    return rounds->cycles_alone > 0;
 }
 
 double try_cuts(const Chip *model, const Cuts *cuts, const Rounds *rounds)
@@ -69,7 +73,7 @@ double try_cuts(const Chip *model, const Cuts *cuts, const Rounds *rounds)
     Chip *chip = &rehearsal->chip;
     g_autoptr(Pace) pace = pace_new(chip);
     g_autoptr(LoopCutter) loop_cutter = loop_cutter_new(chip, cuts, pace);
-    g_autoptr(RoundCutter) round_cutter = cut_to_first_rounds(chip, rounds);
+    g_autoptr(RoundCutter) round_cutter = drop_rounds(chip, rounds, rounds ? rounds->spare : 0);
     chip->sampler = (Sampler){ &(Cutters){ loop_cutter, round_cutter }, .on_branch = on_branch };
     return rehearsal_run(rehearsal, 0, clusters) ? pace_of_step(pace).of[FIGURE_CYCLES] : 0;
 }

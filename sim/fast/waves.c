@@ -10,8 +10,13 @@ static const double settled = 0.02;
 enum { UNSURE_WAVES = 9 };
 
 /* Persistent blocks drift without bound. Memory is taken to set their period if a round feels DRAM's latency,
- * needs this share of its time for its writes, or takes this many times as long as on an SM alone. */
-static const double busy_writing = 0.65, unhindered = 1.15;
+ * or takes this many times as long as on an SM alone. */
+static const double unhindered = 1.15;
+
+/* If DRAM needs this share of that time for a round's writes, the period wanders by a fifth for about so
+ * many. */
+static const double busy_writing = 0.65;
+enum { WRITING_ROUNDS = 24 };
 
 /* Rounds can be shorter than the time in which the clock follows its load, which takes this many responses.
  */
@@ -35,8 +40,11 @@ WavePlan wave_plan_for(const Chip *chip, const Gpu *gpu, const Survey *survey, c
                  burst = cycles_to_write(chip, gpu, bytes);
     WavePlan plan = { count * affordable, .longest_sure_period = INFINITY };
     if (rounds) {
-        const bool needs_memory = rounds->feels_latency || burst > busy_writing * rounds->cycles_alone;
-        plan.longest_sure_period = needs_memory ? 0 : unhindered * rounds->cycles_alone;
+        const bool writes_much = burst > busy_writing * rounds->cycles_alone;
+        plan.longest_sure_period =
+            rounds->feels_latency || writes_much ? 0 : unhindered * rounds->cycles_alone;
+        plan.affordable =
+            MAX(plan.affordable, writes_much ? (double)(WRITING_ROUNDS * clusters_in_wave(chip, gpu)) : 0);
         plan.cold_cycles = cuts ? 0 : CLOCK_RESPONSES * gpu->clock.response_us * gpu->clock.tensor_mhz;
     }
     /* Its blocks ask for their next few tiles as they start. */
