@@ -107,7 +107,8 @@ static json_t *checks_json(const GArray *checks, const DeviceInfo *device)
 static bool calibrate(const Invocation *invocation, const Flags *flags, GError **error)
 {
     Gpu gpu;
-    if (!output_is_named(flags->output, "description", "FILE.ini", error))
+    if (!output_is_named(flags->output, "description", "FILE.ini", error) ||
+        (flags->readings && !output_spares_input(flags->output, flags->readings, error)))
         return false;
     if (!load_base(&gpu, invocation, NULL, error)) /* a slip in --gpu or --set is better known early */
         return false;

@@ -1,6 +1,7 @@
 /* warpsim measure CONFIG... -o FILE.csv */
 #include "cli/command.h"
 
+#include "config/files.h"
 #include "validate/measure/table.h"
 #include "validate/measure/worker.h"
 
@@ -97,6 +98,8 @@ static bool check_input(const Invocation *invocation, const Flags *flags, GError
     if (flags->events && flags->counters)
         return fail_with(error, ERROR_INPUT, "--events rules out --counters; drop one");
     for (char **path = invocation->words; *path; path++) {
+        if (!output_spares_input(flags->output, *path, error))
+            return false;
         g_autoptr(Scenario) scenario = invocation_load(invocation, *path, error);
         if (!scenario)
             return false;

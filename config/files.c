@@ -83,6 +83,13 @@ bool paths_name_one_file(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
+bool output_spares_input(const char *output, const char *input, GError **error)
+{
+    return !paths_name_one_file(output, input) ||
+           fail_at(error, location_in(output, 0),
+                   "this is an input, which would be lost; give -o another file");
+}
+
 /* Renaming onto a device or a pipe, such as /dev/null, would remove it. */
 static bool can_be_replaced(const char *path, GError **error)
 {

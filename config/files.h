@@ -22,6 +22,9 @@ char *path_stem(const char *path, const char *suffix);
 
 bool paths_name_one_file(const char *a, const char *b);
 
+/* Fails if writing the one would destroy the other. */
+bool output_spares_input(const char *output, const char *input, GError **error);
+
 /* Makes the folder if need be. A failure leaves the old file in place. */
 bool file_write_bytes(const char *path, const char *bytes, size_t size, GError **error);
 bool file_write_text(const char *path, const char *text, GError **error);

@@ -131,6 +131,14 @@ bool sweep_inputs_are_unchanged(const SweepInputs *inputs, GError **error)
     return true;
 }
 
+bool sweep_inputs_are_spared_by(const SweepInputs *inputs, const char *output, GError **error)
+{
+    FOR_EACH_ITEM (const InputFile, file, inputs->files)
+        if (!output_spares_input(output, file->path, error))
+            return false;
+    return true;
+}
+
 char *sweep_inputs_difference(const SweepInputs *inputs, const char *origin)
 {
     g_auto(GStrv) lines = g_strsplit(inputs->origin, "\n", -1);

@@ -17,5 +17,8 @@ void sweep_inputs_free(SweepInputs *inputs);
 /* Each point reads the files anew, so an edit must stop the sweep. */
 bool sweep_inputs_are_unchanged(const SweepInputs *inputs, GError **error);
 
+/* Fails if the path is one of the files. */
+bool sweep_inputs_are_spared_by(const SweepInputs *inputs, const char *output, GError **error);
+
 /* What differs from a saved `origin`, such as "the options", or null. */
 char *sweep_inputs_difference(const SweepInputs *inputs, const char *origin);

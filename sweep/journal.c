@@ -91,7 +91,10 @@ Journal *journal_open(Sweep *sweep, const char *path, GError **error)
 {
     g_autoptr(Journal) journal = g_new(Journal, 1);
     *journal = (Journal){ sweep, g_strdup(path), -1, -1, NULL };
-    return lock(journal, error) && resume(journal, sweep, error) ? g_steal_pointer(&journal) : NULL;
+    return sweep_inputs_are_spared_by(sweep->inputs, path, error) && lock(journal, error) &&
+                   resume(journal, sweep, error)
+               ? g_steal_pointer(&journal)
+               : NULL;
 }
 
 void journal_close(Journal *journal)

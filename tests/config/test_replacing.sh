@@ -45,6 +45,15 @@ mkfifo pipe
 assert_contains refusal.txt "pipe: this is not a plain file"
 [[ -p pipe ]] || fail "the pipe is gone"
 
+echo "Nor is an input."
+cp gemm.ini before.ini
+for command in "sweep gemm.ini --vary gemm.stages=2,3" "measure gemm.ini" "calibrate --readings gemm.ini"; do
+    read -ra words <<<"$command"
+    "$warpsim" "${words[@]}" -o ./gemm.ini 2>refusal.txt && fail "$command wrote over its input"
+    assert_contains refusal.txt "gemm.ini: this is an input"
+    cmp gemm.ini before.ini
+done
+
 echo "Pictures."
 gnuplot=$(command -v gnuplot) || skip "the rest needs gnuplot"
 survives_limit 1 plot gemm.ini -o out
