@@ -54,12 +54,12 @@ static void spot_check(const Chip *chip, Census *census, double last)
 }
 
 /* Of a single wave that is too small to be sliced no cluster is left out, so none needs to stand for another.
- */
-Census census_from(const Chip *chip, const Survey *first)
+ * And among many rounds a tile more or less does not matter. */
+Census census_from(const Chip *chip, const Survey *first, double rounds)
 {
     const uint64_t clusters = clusters_in_launch(chip);
     Census census = { first, clusters, .are_alike = true, .long_ones = clusters, .short_share = 1 };
-    if (!fills_half_the_chip(chip))
+    if (!fills_half_the_chip(chip) || rounds * same >= 1)
         return census;
     const double last = work_of(chip, &census, clusters - 1);
     if (has_one_wave(chip) && last < 1 - same) {

@@ -12,8 +12,8 @@ typedef struct {
     double short_share;
 } Census;
 
-/* `chip` is ready to run the launch, and is left as it was. */
-Census census_from(const Chip *chip, const Survey *first);
+/* `chip` is ready to run the launch, and is left as it was. The first cluster has this many `rounds`. */
+Census census_from(const Chip *chip, const Survey *first, double rounds);
 
 /* The work of these clusters, or of all if null, in units of the first one's. */
 double census_work(const Census *census, const GArray *clusters);

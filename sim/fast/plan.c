@@ -154,7 +154,7 @@ Plan plan_launch(const Chip *chip, double budget, Shortcut allowed)
     g_autoptr(Survey) survey = survey_cluster(chip, 0);
     if (!survey || labour_effort(survey->labour) * (double)clusters_in_launch(chip) <= trifle * budget)
         return exact;
-    const Census census = census_from(chip, survey);
+    const Census census = census_from(chip, survey, count_rounds(chip, survey));
     const double effort = census_work(&census, NULL) * labour_effort(survey->labour);
     return isfinite(effort) && effort > most_excess * budget
                ? plan_for_census(chip, &census, effort, budget, allowed)

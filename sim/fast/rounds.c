@@ -18,7 +18,7 @@ static const SurveyedLoop *outermost_loop(const GArray *loops)
 }
 
 /* One loop may go over tiles and their steps together, and so have many trips for each that writes. */
-static double count_rounds(const Survey *survey, uint32_t *pacer)
+static double count_with_pacer(const Survey *survey, uint32_t *pacer)
 {
     double sum = 0, most = 0;
     uint32_t writers = 0;
@@ -33,6 +33,11 @@ static double count_rounds(const Survey *survey, uint32_t *pacer)
         writers++;
     }
     return writers ? sum / writers : 0;
+}
+
+double count_rounds(const Chip *chip, const Survey *survey)
+{
+    return has_one_wave(chip) ? count_with_pacer(survey, &(uint32_t){ 0 }) : 0;
 }
 
 static uint64_t trips_round(const GArray *loops, const Operation *latch)
@@ -60,7 +65,7 @@ Rounds *rounds_in(const Chip *chip, const Census *census)
 {
     const Survey *first = census->first;
     g_autofree Rounds *rounds = g_malloc0(sizeof *rounds + first->labour.warps * sizeof(TileLoop));
-    rounds->count = has_one_wave(chip) && census->are_alike ? count_rounds(first, &rounds->pacer) : 0;
+    rounds->count = has_one_wave(chip) && census->are_alike ? count_with_pacer(first, &rounds->pacer) : 0;
     rounds->long_ones = census->long_ones;
     if (rounds->count <= FEWEST_WAVES + 1)
         return NULL;

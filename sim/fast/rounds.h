@@ -24,6 +24,9 @@ typedef struct {
     TileLoop loops[];    /* by warp_in_cluster */
 } Rounds;
 
+/* 0 if the launch is not persistent. */
+double count_rounds(const Chip *chip, const Survey *survey);
+
 /* Null if the launch has none to spare. Free it with g_free. */
 Rounds *rounds_in(const Chip *chip, const Census *census);
 
