@@ -5,10 +5,6 @@
 /* By how much of itself the period may still be changing. */
 static const double settled = 0.02;
 
-/* As SMs drift apart they share less, so a period that memory sets can stand still for fewer waves than this
- * and then move on. */
-enum { UNSURE_WAVES = 9 };
-
 /* Persistent blocks drift without bound. Memory is taken to set their period if a round feels DRAM's latency,
  * or takes this many times as long as on an SM alone. */
 static const double unhindered = 1.15;
@@ -112,6 +108,23 @@ static bool is_in_step(const Waves *waves, const Chip *chip, const ClusterQueue 
     return spread < apart * burst && MIN(burst, period - burst) * share_left > weighty * period;
 }
 
+/* The latest third of the warm waves is held against the third before. */
+static bool has_settled(const Waves *waves, uint64_t last, uint64_t spare, double cut_cycles)
+{
+    const WavePlan *plan = &waves->plan;
+    const uint64_t warm = last + 1 - waves->cold, third = warm / 3;
+    const double late = period_before(waves, last, third).of[FIGURE_CYCLES],
+                 early = period_before(waves, last - third, third).of[FIGURE_CYCLES],
+                 change = fabs(late - early) / (late + cut_cycles);
+    if (change > settled || (late + cut_cycles <= plan->longest_sure_period && !plan->needs_merging))
+        return change <= settled;
+    const double mean_change_to_come = change / (double)third * (double)spare / 2;
+    if (warm < UNSURE_WAVES || mean_change_to_come > settled)
+        return false;
+    const double first = period_before(waves, waves->cold + FEWEST_WAVES, FEWEST_WAVES).of[FIGURE_CYCLES];
+    return !plan->needs_merging || late <= (1 + settled) * first;
+}
+
 uint64_t waves_watch(Waves *waves, const Chip *chip, const ClusterQueue *queue, double cut_cycles)
 {
     if (waves->noted == queue->next)
@@ -130,16 +143,8 @@ uint64_t waves_watch(Waves *waves, const Chip *chip, const ClusterQueue *queue, 
     if (warm < FEWEST_WAVES || !spare ||
         (double)(queue->count - (spare - 1) * waves->size) <= waves->plan.affordable)
         return 0;
-    /* The latest third of the run is held against the third before. */
-    const uint64_t third = warm / 3;
-    const Figures late = period_before(waves, whole - 1, third),
-                  early = period_before(waves, whole - 1 - third, third);
-    const double cycles = late.of[FIGURE_CYCLES];
-    const double change = fabs(cycles - early.of[FIGURE_CYCLES]) / (cycles + cut_cycles),
-                 change_to_come = change / (double)third * (double)spare / 2; /* on average, if it goes on */
-    const bool is_sure = cycles + cut_cycles <= waves->plan.longest_sure_period;
-    if (change > settled || (!is_sure && (warm < UNSURE_WAVES || change_to_come > settled)))
+    if (!has_settled(waves, whole - 1, spare, cut_cycles))
         return 0;
-    waves->period = whole > FEWEST_WAVES ? period_before(waves, whole - 1, 2 * third) : late;
+    waves->period = period_before(waves, whole - 1, whole > FEWEST_WAVES ? warm / 3 * 2 : 1);
     return spare;
 }

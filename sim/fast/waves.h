@@ -8,12 +8,17 @@
 /* The first is cold, and a wave's period is known when the next has started. */
 enum { FEWEST_WAVES = 3 };
 
+/* As SMs drift apart they share less, so a period that memory sets can stand still for fewer waves than this
+ * and then move on. */
+enum { UNSURE_WAVES = 9 };
+
 typedef struct {
     double affordable;          /* clusters to run, however soon they settle */
     double cold_clusters;       /* the period is not yet the true one before so many have started, */
     double cold_cycles;         /* nor so soon after the first */
     double burst_cycles;        /* that DRAM takes for a wave's writes, if they may decide the period */
     double longest_sure_period; /* a longer one must be seen for more waves */
+    bool needs_merging; /* then none is sure, and one that has begun to rise goes on rising, in steps */
 } WavePlan;
 
 typedef struct {

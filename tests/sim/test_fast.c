@@ -214,8 +214,8 @@ static const char *storing(const char *wait)
                 "st.global.u32 [%%d], %%round; add.u32 %%round, %%round, 1;"
                 "setp.lt.u32 %%p, %%round, 40; @%%p bra tile; }",
                 wait));
-    return "[l2]\ndirty_share = 0\n[kernel]\nptx = store.ptx\ngrid = 8\nblock = 32\n"
-           "[buffer out]\ntype = u32\ncount = 65536\n[params]\n0 = buffer out\n";
+    return "[kernel]\nptx = store.ptx\ngrid = 8\nblock = 32\n"
+           "[buffer out]\ntype = u32\ncount = 65536\n[params]\n0 = buffer out\n[l2]\ndirty_share = 0\n";
 }
 
 /* As in CUTLASS's producers, the other lanes go on into the next round while the elected one polls. */
@@ -294,6 +294,18 @@ static void test_waves_whose_reads_must_merge_are_watched_for_longer(void)
     const char *keys = "tile = 128x128x64\n[l2]\nread_bytes_per_tick = 200\nbytes = 2MiB\n";
     assert_runs_exactly(gemm(1024, 1024, 2048, keys), (SimOptions){ .fast = true, .fast_effort = 1 });
     assert_extrapolates(gemm(1024, 4096, 2048, keys), 0.3);
+}
+
+/* L2 supplies half of what is asked for. The period rises in round 8, stands still, and rises in round 32. */
+static void test_no_period_that_has_risen_is_trusted_where_reads_must_merge(void)
+{
+    const char *config =
+        storing("mov.u32 %r0, %laneid; mad.wide.u32 %a, %r0, 128, %d; ld.global.cg.u32 %r0, [%a];"
+                "st.global.u32 [%d], %r0; add.u32 %r2, %round, 40; div.u32 %r2, %r2, 24;"
+                "mul.lo.u32 %r2, %r2, 5000; nanosleep.u32 %r2;");
+    const char *starved = text_of("%sread_bytes_per_tick = 3\n", config);
+    const Result *exact = run_exactly(starved), *fast = run_sampled(starved);
+    assert_near(cycles, 0.03);
 }
 
 static void test_what_cannot_be_sampled_runs_exactly(void)
@@ -471,6 +483,7 @@ int main(int argc, char **argv)
     g_test_add_func("/fast/slice/any-chip", test_any_chip_can_be_sliced);
     g_test_add_func("/fast/slice/fault", test_a_fault_in_a_slice_is_told_as_in_an_exact_run);
     g_test_add_func("/fast/merging", test_waves_whose_reads_must_merge_are_watched_for_longer);
+    g_test_add_func("/fast/rising", test_no_period_that_has_risen_is_trusted_where_reads_must_merge);
     g_test_add_func("/fast/exact", test_what_cannot_be_sampled_runs_exactly);
     g_test_add_func("/fast/failed-cut", test_a_failed_cut_leaves_only_waves_to_drop);
     g_test_add_func("/fast/faults", test_faults_are_told_as_in_an_exact_run);
