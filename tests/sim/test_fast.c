@@ -302,8 +302,8 @@ static void test_no_period_that_has_risen_is_trusted_where_reads_must_merge(void
     const char *config =
         storing("mov.u32 %r0, %laneid; mad.wide.u32 %a, %r0, 128, %d; ld.global.cg.u32 %r0, [%a];"
                 "st.global.u32 [%d], %r0; add.u32 %r2, %round, 40; div.u32 %r2, %r2, 24;"
-                "mul.lo.u32 %r2, %r2, 5000; nanosleep.u32 %r2;");
-    const char *starved = text_of("%sread_bytes_per_tick = 3\n", config);
+                "mul.lo.u32 %r2, %r2, 1500; nanosleep.u32 %r2;");
+    const char *starved = text_of("%sread_bytes_per_tick = 1\n", config);
     const Result *exact = run_exactly(starved), *fast = run_sampled(starved);
     assert_near(cycles, 0.03);
 }
