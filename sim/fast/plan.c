@@ -17,9 +17,9 @@ static const double trifle = 0.125;
 /* Reads still merge when SMs have drifted apart, by enough to draw about this many times what L2 supplies. */
 static const double most_overdraft = 1.5;
 
-/* A persistent kernel whose reads must merge waits for the GPC that falls behind, which may be any. It is
- * sliced only if its fewest rounds cost over this many times the budget. */
-static const double tiresome = 10;
+/* A persistent kernel whose reads must merge waits for the GPC that falls behind, which may be any, in any
+ * round. It is sampled only if it would cost over this many times the budget. */
+static const double tiresome = 20;
 
 /* A block that takes work from a counter, or waits for word from another, cannot be left out, nor surveyed
  * alone. */
@@ -122,11 +122,6 @@ static void thin_slice(const Chip *chip, const Census *census, double excess, Pl
     plan_slice(chip, census, MIN((uint32_t)round_up((uint64_t)ceil(sms / excess), TPC_SMS), sms), plan);
 }
 
-static bool is_tiresome(const Rounds *rounds, double budgets)
-{
-    return rounds && budgets * MIN(UNSURE_WAVES / rounds->count, 1) > tiresome;
-}
-
 static Plan plan_for_census(const Chip *chip, const Census *census, double effort, double budget,
                             Shortcut allowed)
 {
@@ -136,9 +131,10 @@ static Plan plan_for_census(const Chip *chip, const Census *census, double effor
         g_clear_pointer(&plan.rounds, g_free);
     const double overdraft = overdraft_of(chip, survey, plan.rounds);
     const bool needs_merging = overdraft > most_overdraft, persists = is_persistent(chip, survey);
-    const bool needs_all_gpcs = needs_merging && persists && !is_tiresome(plan.rounds, effort / budget);
+    if (needs_merging && persists && !(plan.rounds && effort > tiresome * budget))
+        return plan;
     /* One GPC will do if the loop is known to keep its pace, and later blocks even the GPCs out. */
-    if (allowed >= SHORTCUT_SLICE && !needs_all_gpcs)
+    if (allowed >= SHORTCUT_SLICE)
         plan_gpcs(chip, census, budget / effort, needs_merging || overdraft == 0 || persists, &plan);
     if (!census->are_alike)
         return plan;

@@ -187,7 +187,8 @@ static ChipTotals run_plan(Chip *chip, const Plan *plan, const SimOptions *optio
     const Cuts *cuts = plan->cuts;
     g_autoptr(Pace) pace = cuts ? pace_new(chip) : NULL;
     g_autoptr(LoopCutter) loops = cuts ? loop_cutter_new(chip, cuts, pace) : NULL;
-    g_autoptr(RoundCutter) rounds = plan->rounds ? round_cutter_new(chip, plan->rounds) : NULL;
+    g_autoptr(RoundCutter) rounds =
+        plan->rounds && plan->drops_waves ? round_cutter_new(chip, plan->rounds) : NULL;
     Sampling sampling = { chip, plan, waves_for(plan->waves), pace, .cutters = { loops, rounds } };
     const Figures before = figures_of_traffic(chip);
     chip->sampler = (Sampler){ &sampling, loops || rounds ? on_branch : NULL, .on_dispatch = on_dispatch };
