@@ -15,7 +15,7 @@ typedef struct {
     Sharing sharing;
     bool drops_waves;
     WavePlan waves;
-    Rounds *rounds;    /* if not null, these stand for the waves */
+    Rounds *rounds;    /* if not null, these are dropped in place of waves */
     Cuts *cuts;        /* null if loops stay whole */
     double step_alone; /* cycles that a step of those loops takes on an SM with the memory to itself */
     double l2_share;   /* that is used while they are cut */

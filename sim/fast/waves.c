@@ -13,8 +13,8 @@ enum { UNSURE_WAVES = 9 };
  * or takes this many times as long as on an SM alone. */
 static const double unhindered = 1.15;
 
-/* If DRAM needs this share of that time for a round's writes, the period wanders by a fifth for about so
- * many. */
+/* If DRAM needs this share of that time for a round's writes, the period wanders by a fifth over the first
+ * rounds. */
 static const double busy_writing = 0.65;
 enum { WRITING_ROUNDS = 24 };
 
@@ -43,8 +43,8 @@ WavePlan wave_plan_for(const Chip *chip, const Gpu *gpu, const Survey *survey, c
         const bool writes_much = burst > busy_writing * rounds->cycles_alone;
         plan.longest_sure_period =
             rounds->feels_latency || writes_much ? 0 : unhindered * rounds->cycles_alone;
-        plan.affordable =
-            MAX(plan.affordable, writes_much ? (double)(WRITING_ROUNDS * clusters_in_wave(chip, gpu)) : 0);
+        if (writes_much)
+            plan.affordable = MAX(plan.affordable, (double)(WRITING_ROUNDS * clusters_in_wave(chip, gpu)));
         plan.cold_cycles = cuts ? 0 : CLOCK_RESPONSES * gpu->clock.response_us * gpu->clock.tensor_mhz;
     }
     /* Its blocks ask for their next few tiles as they start. */
@@ -58,8 +58,8 @@ WavePlan wave_plan_for(const Chip *chip, const Gpu *gpu, const Survey *survey, c
      * be wrong. As many clusters again then show the true one. */
     plan.cold_clusters = bytes > 0 ? gpu->l2.dirty_share * gpu->l2.bytes / bytes : 0;
     plan.affordable = MAX(plan.affordable, 2 * plan.cold_clusters);
-    if (chip->blocks_per_sm == 1 && !cancels &&
-        !rounds) /* an SM stands idle until its block's stores are taken */
+    /* An SM stands idle until its block's stores are taken. */
+    if (chip->blocks_per_sm == 1 && !cancels && !rounds)
         plan.burst_cycles = burst;
     return plan;
 }
@@ -120,8 +120,10 @@ static bool has_settled(const Waves *waves, uint64_t last, uint64_t spare, doubl
     const double late = period_before(waves, last, third).of[FIGURE_CYCLES],
                  early = period_before(waves, last - third, third).of[FIGURE_CYCLES],
                  change = fabs(late - early) / (late + cut_cycles);
-    if (change > settled || (late + cut_cycles <= plan->longest_sure_period && !plan->needs_merging))
-        return change <= settled;
+    if (change > settled)
+        return false;
+    if (late + cut_cycles <= plan->longest_sure_period && !plan->needs_merging)
+        return true;
     const double mean_change_to_come = change / (double)third * (double)spare / 2;
     if (warm < UNSURE_WAVES || mean_change_to_come > settled)
         return false;
