@@ -29,6 +29,22 @@ static inline bool has_one_wave(const Chip *chip)
     return clusters_in_launch(chip) <= clusters_in_wave(chip, chip->gpu);
 }
 
+static inline uint32_t cluster_warps(const Chip *chip)
+{
+    return (uint32_t)dim3_volume(chip->program->cluster) * chip->warps_per_block;
+}
+
+static inline size_t chip_warp_slots(const Chip *chip)
+{
+    return (size_t)chip->gpu->chip.sms * warp_slots(chip);
+}
+
+static inline size_t warp_slot_on_chip(const Warp *warp)
+{
+    const Sm *sm = warp->block->sm;
+    return (size_t)sm->id * warp_slots(sm->chip) + (size_t)(warp - sm->warps);
+}
+
 static inline uint32_t warp_in_cluster(const Warp *warp)
 {
     return warp->block->state->rank * warp->block->sm->chip->warps_per_block + warp->index;

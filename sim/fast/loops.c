@@ -20,7 +20,7 @@ struct LoopCutter {
     Chip *chip;
     const Cuts *cuts;
     Pace *pace;
-    Position *positions; /* by SM, slot and warp */
+    Position *positions; /* by warp_slot_on_chip */
     RoleTally *sample;   /* cruising warps count here instead of in the chip's */
     RoleTally *resting;  /* and so does one that has rested, until its next branch shows what held it */
     uint64_t cuts_made, cut_steps; /* by the warps that set the pace */
@@ -29,12 +29,8 @@ struct LoopCutter {
 
 static Position *position_of(const LoopCutter *cutter, const Warp *warp)
 {
-    const Chip *chip = cutter->chip;
     const Resident *block = warp->block;
-    Position *position =
-        &cutter
-             ->positions[((size_t)block->sm->id * chip->blocks_per_sm + block->slot) * chip->warps_per_block +
-                         warp->index];
+    Position *position = &cutter->positions[warp_slot_on_chip(warp)];
     if (position->block != block->serial)
         *position = (Position){ .block = block->serial };
     return position;
@@ -42,12 +38,11 @@ static Position *position_of(const LoopCutter *cutter, const Warp *warp)
 
 LoopCutter *loop_cutter_new(Chip *chip, const Cuts *cuts, Pace *pace)
 {
-    const size_t warps = (size_t)chip->gpu->chip.sms * warp_slots(chip);
     LoopCutter *cutter = g_new(LoopCutter, 1);
     *cutter = (LoopCutter){ chip,
                             cuts,
                             pace,
-                            g_new0(Position, warps),
+                            g_new0(Position, chip_warp_slots(chip)),
                             role_tally_new(chip->program, chip->warps_per_block),
                             .resting = role_tally_new(chip->program, chip->warps_per_block) };
     return cutter;

@@ -16,23 +16,17 @@ struct RoundCutter {
     Chip *chip;
     const Rounds *rounds;
     uint64_t dropped;
-    uint64_t *trips;    /* so far, by SM and warp slot */
+    uint64_t *trips;    /* so far, by warp_slot_on_chip */
     TripCounts *counts; /* by warp_in_cluster */
     GpcProgress *gpcs;
 };
 
-static uint64_t cluster_warps(const Chip *chip)
-{
-    return dim3_volume(chip->program->cluster) * chip->warps_per_block;
-}
-
 RoundCutter *round_cutter_new(Chip *chip, const Rounds *rounds)
 {
-    const ChipSpec *spec = &chip->gpu->chip;
     RoundCutter *cutter = g_new(RoundCutter, 1);
-    *cutter = (RoundCutter){ chip, rounds, .trips = g_new0(uint64_t, (size_t)spec->sms * warp_slots(chip)),
+    *cutter = (RoundCutter){ chip, rounds, .trips = g_new0(uint64_t, chip_warp_slots(chip)),
                              .counts = g_new0(TripCounts, cluster_warps(chip)),
-                             .gpcs = g_new0(GpcProgress, spec->gpcs) };
+                             .gpcs = g_new0(GpcProgress, chip->gpu->chip.gpcs) };
     return cutter;
 }
 
@@ -54,7 +48,7 @@ void round_cutter_note_branch(RoundCutter *cutter, const Warp *warp, uint64_t tr
     const Sm *sm = warp->block->sm;
     const ClusterLength length =
         warp->block->state->cluster_number < rounds->long_ones ? LONG_CLUSTER : SHORT_CLUSTER;
-    uint64_t *own = &cutter->trips[(size_t)sm->id * warp_slots(cutter->chip) + (size_t)(warp - sm->warps)];
+    uint64_t *own = &cutter->trips[warp_slot_on_chip(warp)];
     const uint64_t before = *own, done = *own += trips;
     if (index == rounds->pacer) {
         GpcProgress *gpc = &cutter->gpcs[sm->lsu.port.gpc - cutter->chip->crossbar->gpcs];

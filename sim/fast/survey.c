@@ -237,7 +237,7 @@ static bool watch_cluster(Surveyor *surveyor, const Chip *model, uint64_t cluste
 
 Survey *survey_cluster(const Chip *chip, uint64_t cluster)
 {
-    const uint32_t count = (uint32_t)dim3_volume(chip->program->cluster) * chip->warps_per_block;
+    const uint32_t count = cluster_warps(chip);
     g_autoptr(Survey) survey = g_malloc0(sizeof *survey + count * sizeof(GArray *));
     g_autofree WarpWatch *warps = g_new0(WarpWatch, count);
     g_autofree uint32_t *ranks = g_new0(uint32_t, (size_t)chip->gpu->chip.sms * chip->blocks_per_sm);
