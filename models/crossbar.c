@@ -29,11 +29,16 @@ Crossbar *crossbar_new(const Gpu *gpu, Clock *clock)
 {
     const CrossbarSpec *spec = &gpu->crossbar;
     const uint32_t gpcs = gpu->chip.gpcs;
+    const size_t reads = (size_t)READS_IN_FLIGHT * gpcs;
+    PendingRead *pending = host_table_new(reads * sizeof(PendingRead) +
+                                          gpcs * (sizeof(GpcPort) + spec->gpc_lanes * sizeof(Calendar)));
     Crossbar *crossbar = g_new(Crossbar, 1);
     *crossbar = (Crossbar){ *spec,
                             clock,
                             l2_new(gpu),
-                            host_table_new(gpcs * (sizeof(GpcPort) + spec->gpc_lanes * sizeof(Calendar))),
+                            pending,
+                            (GpcPort *)(void *)&pending[reads],
+                            gpcs,
                             gpu->jitter.cycles ? &gpu->jitter : NULL,
                             .write_cycles_per_sector = SECTOR_BYTES / spec->write_bytes_per_cycle,
                             .write_ticks_per_sector = (float)(SECTOR_BYTES / spec->gpc_write_bytes_per_tick),
@@ -47,6 +52,7 @@ Crossbar *crossbar_new(const Gpu *gpu, Clock *clock)
         port->partition = gpc % gpu->l2.partitions;
         port->near = &crossbar->l2->partitions[port->partition];
         port->merger = &crossbar->mergers[port->partition];
+        port->pending = &pending[gpc];
         port->inwards = &lanes[gpc * spec->gpc_lanes];
     }
     age_mergers(crossbar, clock->ticks);
@@ -56,7 +62,7 @@ Crossbar *crossbar_new(const Gpu *gpu, Clock *clock)
 void crossbar_free(Crossbar *crossbar)
 {
     l2_free(crossbar->l2);
-    host_table_free(crossbar->gpcs);
+    host_table_free(crossbar->pending);
     g_free(crossbar);
 }
 
@@ -91,8 +97,8 @@ Route port_route(const SmPort *port, uint64_t line)
     const Crossbar *crossbar = port->crossbar;
     GpcPort *gpc = port->gpc;
     const uint32_t spread = spread_of(line);
-    return (Route){ &gpc->pending[pick_by(spread, READS_IN_FLIGHT)],
-                    l2_set_at(crossbar->l2, gpc->near, spread),
+    return (Route){ &gpc->pending[pick_by(spread, READS_IN_FLIGHT) * crossbar->gpc_count],
+                    l2_sets_at(crossbar->l2, spread),
                     &gpc->inwards[pick_by(spread, crossbar->spec.gpc_lanes)] };
 }
 
@@ -167,15 +173,13 @@ static inline Cycle read_from_l2(SmPort *port, LineRequest request, const Route 
                                  Ticks asked)
 {
     L2 *l2 = port->crossbar->l2;
+    const uint32_t partition = port->gpc->partition;
     l2->read_bytes += cost->bytes;
     const Ticks admitted = busy_calendar_book(&port->gpc->near->reads, asked, cost->l2_ticks);
     Ticks ready = 0;
-    switch (l2_look_up(l2, route->set, request, admitted, &ready)) {
+    switch (l2_look_up(l2, &route->sets->in[partition], request, admitted, &ready)) {
     case L2_HAS_IT: return send_reply(port, route, cost, asked, admitted, 0, false);
-    case L2_MUST_FETCH:
-        l2_warm_host_for_miss(l2, request.line);
-        ready = l2_fetch(l2, port->gpc->partition, request, admitted);
-        break;
+    case L2_MUST_FETCH: ready = l2_fetch(l2, route->sets, partition, request, admitted); break;
     case L2_AWAITS_IT: break;
     }
     return send_reply(port, route, cost, asked, ready, ready - admitted, ready >= admitted + 1);

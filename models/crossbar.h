@@ -21,9 +21,9 @@ typedef struct {
     uint32_t partition; /* of L2; and below, that itself and its merger */
     L2Partition *near;
     Merger *merger;
-    Calendar *inwards; /* one for each lane */
+    Calendar *inwards;    /* one for each lane */
+    PendingRead *pending; /* its column of the crossbar's */
     BusyCalendar copies, outwards;
-    _Alignas(HOST_LINE_BYTES) PendingRead pending[READS_IN_FLIGHT];
 } GpcPort;
 
 /* What a read of some sectors takes of each part of its way. */
@@ -37,7 +37,11 @@ typedef struct {
     CrossbarSpec spec;
     Clock *clock;
     L2 *l2;
+    /* A row for each of READS_IN_FLIGHT places, and a column for each GPC. GPCs read the same lines at about
+     * the same time, so one brings the next one's entry into the host's cache. */
+    PendingRead *pending;
     GpcPort *gpcs;
+    size_t gpc_count;
     const JitterSpec *jitter;               /* null if there is none */
     ReadCost read_costs[1 << LINE_SECTORS]; /* by the mask of sectors */
     double write_cycles_per_sector;
@@ -88,7 +92,7 @@ typedef struct {
 /* The places on a line's way to L2. */
 typedef struct {
     PendingRead *pending;
-    L2Set *set;
+    L2Sets *sets;
     Calendar *lane;
 } Route;
 
@@ -98,7 +102,7 @@ Route port_route(const SmPort *port, uint64_t line);
 static inline void route_warm_host(Route route)
 {
     __builtin_prefetch(route.pending);
-    __builtin_prefetch(route.set);
+    l2_sets_warm_host(route.sets);
 }
 
 Trip port_read(SmPort *port, LineRequest request, const Route *route, double now);

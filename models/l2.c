@@ -24,15 +24,13 @@ L2 *l2_new(const Gpu *gpu)
     l2->latency = spec->latency;
     l2->far_latency = spec->far_latency;
     l2->near_fill_ticks = (uint32_t)(l2->dram.latency + l2->dram.refresh + l2->far_latency);
-    L2Set *sets = host_table_new((size_t)l2->set_count * MAX_PARTITIONS * sizeof(L2Set));
-    for (uint32_t i = 0; i < spec->partitions; i++)
-        l2->partitions[i].sets = sets + i;
+    l2->sets = host_table_new(l2->set_count * sizeof(L2Sets));
     return l2;
 }
 
 void l2_free(L2 *l2)
 {
-    host_table_free(l2->partitions[0].sets);
+    host_table_free(l2->sets);
     dram_clear(&l2->dram);
     g_free(l2);
 }
@@ -40,23 +38,6 @@ void l2_free(L2 *l2)
 static uint32_t home_of(const L2 *l2, uint64_t line)
 {
     return (uint32_t)(mix_bits(line / HOME_LINES) >> 63) & (l2->spec->partitions - 1);
-}
-
-static L2Set *set_of(const L2 *l2, uint32_t partition, uint64_t line)
-{
-    return l2_set_at(l2, &l2->partitions[partition], spread_of(line));
-}
-
-void l2_warm_host(const L2 *l2, uint64_t line)
-{
-    for (uint32_t partition = 0; partition < MAX_PARTITIONS; partition++)
-        __builtin_prefetch(set_of(l2, 0, line) + partition);
-}
-
-void l2_warm_host_for_miss(const L2 *l2, uint64_t line)
-{
-    l2_warm_host(l2, line);
-    dram_warm_host(&l2->dram, line);
 }
 
 /* 24 bits, never all zero. With the set's index they tell lines apart as surely as makes any difference. */
@@ -104,9 +85,8 @@ static inline bool is_filling(uint32_t stamp, Ticks now)
 }
 
 /* Finds the line, or makes room for it. */
-static inline Way claim(L2 *l2, uint32_t partition, uint64_t line, Ticks now)
+static inline Way claim(L2 *l2, L2Set *set, uint64_t line, Ticks now)
 {
-    L2Set *set = set_of(l2, partition, line);
     const uint32_t tag = tag_of(line), found = way_with(set, tag);
     const uint32_t index = found < L2_WAYS ? found : least_recently_used(set, now);
     Way way = { &set->tags[index], &set->stamps[index], now };
@@ -141,9 +121,9 @@ static void hasten_fill(L2 *l2, uint32_t partition, uint64_t line, Way *way, Tic
     }
 }
 
-static inline Way claim_to_read(L2 *l2, uint32_t partition, uint64_t line, Ticks now)
+static inline Way claim_to_read(L2 *l2, L2Sets *sets, uint32_t partition, uint64_t line, Ticks now)
 {
-    Way way = claim(l2, partition, line, now);
+    Way way = claim(l2, &sets->in[partition], line, now);
     if (*way.stamp & 1 && way.ready > now + l2->dram.latency + l2->dram.refresh + l2->far_latency)
         hasten_fill(l2, partition, line, &way, now);
     return way;
@@ -163,22 +143,25 @@ static Ticks fill_from_dram(L2 *l2, uint64_t line, uint32_t wanted, Way way, Tic
     return note_fill(way, missing, dram_read(&l2->dram, line, missing, now));
 }
 
-static Ticks fill_from_home(L2 *l2, uint32_t partition, uint64_t line, uint32_t wanted, Way way, Ticks now)
+static Ticks fill_from_home(L2 *l2, L2Sets *sets, uint32_t partition, uint64_t line, uint32_t wanted, Way way,
+                            Ticks now)
 {
     const uint32_t missing = wanted & ~*way.tag & VALID;
-    const Way home = claim_to_read(l2, home_of(l2, line), line, now);
+    const Way home = claim_to_read(l2, sets, home_of(l2, line), line, now);
     const Ticks there = missing & ~*home.tag ? fill_from_dram(l2, line, wanted, home, now) : home.ready;
     return note_fill(way, missing, cross_link(l2, partition, missing, there) + l2->far_latency);
 }
 
-HOT_PATH Ticks l2_fetch(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
+HOT_PATH Ticks l2_fetch(L2 *l2, L2Sets *sets, uint32_t partition, LineRequest request, Ticks now)
 {
     const uint64_t line = request.line;
-    const Way way = claim_to_read(l2, partition, line, now);
+    dram_warm_host(&l2->dram, line);
+    const Way way = claim_to_read(l2, sets, partition, line, now);
     if (!(request.sectors & ~*way.tag))
         return way.ready;
-    return home_of(l2, line) == partition ? fill_from_dram(l2, line, request.on_miss, way, now)
-                                          : fill_from_home(l2, partition, line, request.on_miss, way, now);
+    return home_of(l2, line) == partition
+               ? fill_from_dram(l2, line, request.on_miss, way, now)
+               : fill_from_home(l2, sets, partition, line, request.on_miss, way, now);
 }
 
 L2Finding l2_look_up(const L2 *l2, L2Set *set, LineRequest request, Ticks now, Ticks *ready)
@@ -224,14 +207,15 @@ static Ticks limit_dirty_lines(L2 *l2, L2Set *set, Ticks now)
 Ticks l2_write(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
 {
     const uint32_t home = home_of(l2, request.line);
+    L2Sets *sets = l2_sets_at(l2, spread_of(request.line));
     now = book_write(l2, partition, request, now);
     if (home != partition) {
-        const Way copy = claim(l2, partition, request.line, now);
+        const Way copy = claim(l2, &sets->in[partition], request.line, now);
         *copy.tag |= request.sectors;
         now = cross_link(l2, home, request.sectors, copy.ready) + l2->far_latency;
     }
-    const Way way = claim(l2, home, request.line, now);
-    const Ticks cleaned = *way.tag & DIRTY ? now : limit_dirty_lines(l2, set_of(l2, home, request.line), now);
+    const Way way = claim(l2, &sets->in[home], request.line, now);
+    const Ticks cleaned = *way.tag & DIRTY ? now : limit_dirty_lines(l2, &sets->in[home], now);
     *way.tag |= request.sectors | (uint32_t)request.sectors << DIRTY_SHIFT;
     return MAX(way.ready, cleaned) + l2->latency;
 }
@@ -240,8 +224,9 @@ Ticks l2_atomic(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
 {
     const uint32_t home = home_of(l2, request.line);
     Ticks *unit_free = &l2->atomic_free[pick_evenly(request.line, ATOMIC_UNITS)];
-    const Ticks loaded = l2_fetch(l2, home, request, book_write(l2, home, request, now));
-    *claim(l2, home, request.line, now).tag |= (uint32_t)request.sectors << DIRTY_SHIFT;
+    L2Sets *sets = l2_sets_at(l2, spread_of(request.line));
+    const Ticks loaded = l2_fetch(l2, sets, home, request, book_write(l2, home, request, now));
+    *claim(l2, &sets->in[home], request.line, now).tag |= (uint32_t)request.sectors << DIRTY_SHIFT;
     *unit_free = MAX(*unit_free, loaded) + request.repeats * l2->spec->atomic_interval;
     return *unit_free + l2->latency + (home == partition ? 0 : l2->far_latency);
 }

@@ -12,14 +12,19 @@ typedef struct {
     uint32_t stamps[L2_WAYS]; /* tick of the last use, doubled; if odd, the tick at which a fill arrives */
 } L2Set;
 
+/* Where a line can be. They lie side by side, since a miss looks in both. */
 typedef struct {
-    L2Set *sets; /* MAX_PARTITIONS apart: a line's sets lie side by side, since a miss looks in both */
+    L2Set in[MAX_PARTITIONS];
+} L2Sets;
+
+typedef struct {
     BusyCalendar reads, writes;
     Calendar link; /* the link carries what comes in from the other partition */
 } L2Partition;
 
 typedef struct {
     const L2Spec *spec;
+    L2Sets *sets;
     uint32_t set_count;
     uint32_t near_fill_ticks; /* no miss of a read's own is taken to beat a fill that is due sooner */
     float read_ticks_per_sector, write_ticks_per_sector, link_ticks_per_sector;
@@ -47,23 +52,31 @@ typedef struct {
 /* In whole sectors. */
 float l2_write_cost(const L2 *l2, LineRequest request);
 
-/* When the sectors are there, for a read whose turn has come. */
-Ticks l2_fetch(L2 *l2, uint32_t partition, LineRequest request, Ticks now);
+static inline L2Sets *l2_sets_at(const L2 *l2, uint32_t spread)
+{
+    return &l2->sets[pick_by(spread, l2->set_count)];
+}
+
+/* When the sectors are there, for a read whose turn has come. `sets` are the line's. */
+Ticks l2_fetch(L2 *l2, L2Sets *sets, uint32_t partition, LineRequest request, Ticks now);
 
 typedef enum { L2_HAS_IT, L2_AWAITS_IT, L2_MUST_FETCH } L2Finding;
 
 /* A quick way to the same for most reads. `ready` is set if the sectors are on their way. */
 L2Finding l2_look_up(const L2 *l2, L2Set *set, LineRequest request, Ticks now, Ticks *ready);
 
-static inline L2Set *l2_set_at(const L2 *l2, const L2Partition *partition, uint32_t spread)
-{
-    return &partition->sets[(size_t)pick_by(spread, l2->set_count) * MAX_PARTITIONS];
-}
-
 /* Each returns when the reply leaves the partition. */
 Ticks l2_write(L2 *l2, uint32_t partition, LineRequest request, Ticks now);
 Ticks l2_atomic(L2 *l2, uint32_t partition, LineRequest request, Ticks now);
 
-/* Tell the host's cache what a write of this line will want soon, or a miss. */
-void l2_warm_host(const L2 *l2, uint64_t line);
-void l2_warm_host_for_miss(const L2 *l2, uint64_t line);
+/* These tell the host's cache what a request will want soon. */
+static inline void l2_sets_warm_host(const L2Sets *sets)
+{
+    for (uint32_t partition = 0; partition < MAX_PARTITIONS; partition++)
+        __builtin_prefetch(&sets->in[partition]);
+}
+
+static inline void l2_warm_host(const L2 *l2, uint64_t line)
+{
+    l2_sets_warm_host(l2_sets_at(l2, spread_of(line)));
+}

@@ -58,13 +58,14 @@ static void test_a_hit_is_ready_when_a_fetch_would_be(void)
                                       .on_miss = sectors };
         const uint32_t partition = read % 2;
         const Ticks now = read * 2 + g_rand_double_range(random, 0, 500);
-        L2Set *set = l2_set_at(quick, &quick->partitions[partition], spread_of(request.line));
+        L2Sets *sets = l2_sets_at(quick, spread_of(request.line));
         Ticks ready = now;
-        if (l2_look_up(quick, set, request, now, &ready) != L2_MUST_FETCH)
+        if (l2_look_up(quick, &sets->in[partition], request, now, &ready) != L2_MUST_FETCH)
             hits++;
         else
-            ready = l2_fetch(quick, partition, request, now);
-        g_assert_cmpfloat(ready, ==, l2_fetch(plain, partition, request, now));
+            ready = l2_fetch(quick, sets, partition, request, now);
+        g_assert_cmpfloat(
+            ready, ==, l2_fetch(plain, l2_sets_at(plain, spread_of(request.line)), partition, request, now));
     }
     g_assert_cmpuint(hits, >, 1000);
     l2_free(quick);
@@ -98,7 +99,7 @@ static void test_a_read_waits_out_a_refresh(void)
 /* When the reply leaves the partition. */
 static Ticks l2_read(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
 {
-    return l2_fetch(l2, partition, request, now) + l2->latency;
+    return l2_fetch(l2, l2_sets_at(l2, spread_of(request.line)), partition, request, now) + l2->latency;
 }
 
 static void test_the_far_partition_is_crossed_once(void)
