@@ -13,6 +13,7 @@ void program_free(Program *program)
     g_free(program->operations);
     g_free(program->code);
     g_free(program->targets);
+    g_free(program->live_slots);
     g_clear_pointer(&program->listing, g_ptr_array_unref);
     g_free(program->listed_varying);
     details_free(program->details);

@@ -8,6 +8,7 @@
 typedef struct {
     const Instr *code;
     const Operation *operation; /* null if the block issues nothing */
+    const uint64_t *live_slots; /* a bit for each slot that may be read from here on before it is written */
 } Target;
 
 /* In a Program's code a register is a slot among a warp's values. Slot 1 is never known. */
@@ -19,7 +20,8 @@ typedef struct {
     uint32_t operation_count;
     Instr *code; /* only what must be evaluated or makes a request; each block ends in a branch, to nowhere
                     for an exit */
-    Target *targets; /* the first is the entry */
+    Target *targets;      /* the first is the entry */
+    uint64_t *live_slots; /* those of each block in turn, for its Targets */
     uint32_t slots;
     uint32_t lasting_slots; /* the first slots hold values between blocks; blocks share the others */
     uint32_t first_busy_slot, busy_slots; /* those that its innermost loops use */
@@ -42,6 +44,12 @@ typedef struct {
     GPtrArray *listing;
     bool *listed_varying;
 } Program;
+
+/* In one block's `live_slots`. */
+static inline uint32_t program_slot_words(const Program *program)
+{
+    return (uint32_t)divide_up(program->slots, 64);
+}
 
 static inline bool program_has(const Program *program, Action action)
 {

@@ -141,8 +141,7 @@ static Value merged(const Stepper *stepper, const Operand *result, Value old, Va
     for (uint32_t lane = 0; lane < WARP_SIZE; lane++)
         values[lane] = value_in_lane(shapes_of(stepper), lanes >> lane & 1 ? value : old, lane);
     /* A shared slot's other lanes may belong to a wider register. */
-    const uint32_t width =
-        result->reg < stepper->machine->program->lasting_slots || !stepper->has_parked ? result->width : 64;
+    const uint32_t width = result->reg < stepper->machine->program->lasting_slots ? result->width : 64;
     return memo->out = value_of_lanes(shapes_of(stepper), values,
                                       (value.unknown & lanes) | (old.unknown & ~lanes), width);
 }
@@ -152,9 +151,7 @@ void write_result(Stepper *stepper, const Operand *result, Value value, uint32_t
     if (!result->reg)
         return;
     Value *slot = &stepper->values[result->reg];
-    const bool dies_in_block =
-        result->reg >= stepper->machine->program->lasting_slots && !stepper->has_parked;
-    if (lanes == stepper->live || (dies_in_block && lanes == stepper->active))
+    if (lanes == stepper->active && !others_need_slot(stepper, result->reg))
         *slot = value;
     else if (lanes && !value_equal(*slot, value))
         *slot = merged(stepper, result, *slot, value, lanes);
@@ -225,7 +222,7 @@ static inline bool compute_once(const Stepper *stepper, const Instr *instr, uint
 bool evaluate_quickly(Stepper *stepper, const Instr *instr)
 {
     const Operand *in = instr->src;
-    if (instr->quick.way == QUICK_NONE)
+    if (instr->quick.way == QUICK_NONE || G_UNLIKELY(others_need_slot(stepper, instr->dst->reg)))
         return false;
     if (!instr->quick.is_unguarded) {
         const Value guard = read_operand(stepper, guard_of(instr));

@@ -49,7 +49,7 @@ RARE const Operation *resume_path(Stepper *stepper)
     for (Path *other = stepper->paths; stepper->must_go_on && other < stepper->paths + stepper->path_count;
          other++)
         if (is_at_barrier(&path) && is_at_barrier(other))
-            *other = (Path){ other->pc + 1, other->operation->ends_run ? NULL : other->operation + 1,
+            *other = (Path){ other->pc + 1, other->operation->ends_run ? NULL : other->operation + 1, NULL,
                              other->lanes, PATH_RUNNABLE };
     return path.operation;
 }
@@ -60,8 +60,8 @@ bool park_until_converged(Stepper *stepper, const Operation *operation, uint32_t
     stepper->must_go_on = false;
     if (must_go_on || !(lanes & stepper->live & ~stepper->active))
         return false;
-    set_aside(stepper, (Path){ stepper->pc, operation, stepper->active, PATH_PARKED });
-    return stepper->just_parked = stepper->has_parked = true;
+    set_aside(stepper, (Path){ stepper->pc, operation, NULL, stepper->active, PATH_PARKED });
+    return stepper->just_parked = true;
 }
 
 /* A loop that does more than poll may still be waiting for other lanes, if it looks at what they can change.
@@ -80,7 +80,8 @@ RARE static void send_lanes(Stepper *stepper, const Instr *branch, uint32_t targ
     if (!lanes)
         return;
     const Target *target = &stepper->machine->program->targets[branch->first_target + target_index];
-    Path *path = set_aside(stepper, (Path){ target->code, target->operation, lanes, PATH_RUNNABLE });
+    Path *path = set_aside(
+        stepper, (Path){ target->code, target->operation, target->live_slots, lanes, PATH_RUNNABLE });
     if (target->code > branch)
         return;
     stepper->polls++;
@@ -118,7 +119,6 @@ const Operation *follow_branch(Stepper *stepper, const Instr *branch)
         if (stepper->path_count == 0 && (taken == 0 || taken == stepper->active)) {
             const Target *target = &stepper->machine->program->targets[branch->first_target + !taken];
             stepper->pc = target->code;
-            stepper->has_parked = false;
             return target->operation;
         }
         send_lanes(stepper, branch, 0, taken);

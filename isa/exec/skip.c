@@ -10,7 +10,7 @@ static void run_unheard(Stepper *stepper, const Instr *instr)
         return;
     if (instr->action == ACTION_mbarrier_test)
         write_result(stepper, instr->dst, uniform(1), guarded_lanes(stepper, instr));
-    else if (stepper->active != stepper->live || !evaluate_quickly(stepper, instr))
+    else if (!evaluate_quickly(stepper, instr))
         run_quietly(stepper, instr);
 }
 

@@ -135,9 +135,8 @@ RARE void run_quietly(Stepper *stepper, const Instr *instr)
 
 HOT_PATH static void run_up_to(Stepper *stepper, const Instr *end)
 {
-    const bool is_whole = stepper->active == stepper->live;
     for (const Instr *instr = stepper->pc; instr < end; instr++)
-        if (!is_whole || !evaluate_quickly(stepper, instr))
+        if (!evaluate_quickly(stepper, instr))
             run_quietly(stepper, instr);
     stepper->pc = end;
 }
@@ -167,7 +166,6 @@ const Operation *stepper_start(Stepper *stepper, BlockState *block, uint32_t war
     const uint64_t threads = dim3_volume(stepper->machine->launch->block) - (uint64_t)warp * WARP_SIZE;
     stepper->pc = program->targets[0].code;
     stepper->active = stepper->live = (uint32_t)low_bits((uint32_t)threads);
-    stepper->has_parked = false;
     stepper->block = block;
     stepper->warp = warp;
     for (uint32_t slot = UNKNOWN_SLOT; slot < program->lasting_slots; slot++)

@@ -9,6 +9,7 @@ typedef enum { PATH_RUNNABLE, PATH_YIELDED, PATH_PARKED } PathState;
 typedef struct {
     const Instr *pc;
     const Operation *operation; /* null: there is none before the block's end */
+    const uint64_t *live_slots; /* as in its Target; null within a block, where any may be live */
     uint32_t lanes;
     PathState state;
 } Path;
@@ -29,7 +30,6 @@ struct Stepper {
     uint32_t asking_lanes[2]; /* of the last test, and of the last other operation that gets an answer */
     bool just_parked;         /* the operation last issued did not run */
     bool must_go_on;          /* every path was parked, so this one goes ahead alone */
-    bool has_parked; /* a path may have stopped within a block, so even short-lived values are merged */
     Value values[];
 };
 
@@ -56,11 +56,21 @@ static inline uint64_t operand_in_lane(const Stepper *stepper, const Operand *op
     return value_in_lane(shapes_of(stepper), read_operand(stepper, operand), lane);
 }
 
+/* Whether lanes that are not running may yet read what the slot holds for them. */
+static inline bool others_need_slot(const Stepper *stepper, Reg slot)
+{
+    for (uint32_t i = 0; i < stepper->path_count; i++) {
+        const uint64_t *live = stepper->paths[i].live_slots;
+        if (!live || live[slot / 64] >> slot % 64 & 1)
+            return true;
+    }
+    return false;
+}
+
 /* evaluate.c */
 void evaluate(Stepper *stepper, const Instr *instr);
 
-/* The same for the commonest cases, in a warp whose lanes are all active. False, with nothing done,
- * otherwise. */
+/* The same for the commonest cases. False, with nothing done, otherwise. */
 bool evaluate_quickly(Stepper *stepper, const Instr *instr);
 
 void write_result(Stepper *stepper, const Operand *result, Value value, uint32_t lanes);

@@ -99,9 +99,9 @@ void encode_program(Program *program, GArray *operations, const bool *needed, co
     Target *target = program->targets = g_new(Target, targets->len);
     FOR_EACH_POINTER (const Block, block, targets) {
         const uint32_t start = operation_starts[block->index];
-        *target++ =
-            (Target){ &program->code[code_starts[block->index]],
-                      start < operation_starts[block->index + 1] ? &program->operations[start] : NULL };
+        *target++ = (Target){ &program->code[code_starts[block->index]],
+                              start < operation_starts[block->index + 1] ? &program->operations[start] : NULL,
+                              &program->live_slots[(size_t)block->index * program_slot_words(program)] };
     }
     add_hints(program, instr_count);
 }

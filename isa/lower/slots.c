@@ -82,6 +82,20 @@ static void give_lasting_slots(Program *program, const Facts *facts, const bool 
     }
 }
 
+static void note_live_slots(Program *program, const Facts *facts, const Reg *by_register)
+{
+    const size_t words = program_slot_words(program);
+    program->live_slots = g_new0(uint64_t, program->kernel->blocks->len * words);
+    for (Reg reg = 1; reg < facts->count; reg++) {
+        const Reg slot = by_register[reg];
+        if (!slot)
+            continue;
+        FOR_EACH_POINTER (const Block, block, program->kernel->blocks)
+            program->live_slots[block->index * words + slot / 64] |= (uint64_t)is_live_in(facts, block, reg)
+                                                                     << slot % 64;
+    }
+}
+
 /* A register that never leaves its block holds a slot only while it lives, which keeps a warp's values few.
  */
 void assign_slots(Program *program, const bool *needed)
@@ -106,4 +120,5 @@ void assign_slots(Program *program, const bool *needed)
         if (is_in_innermost_loop(kernel, block))
             program->busy_slots = MAX(program->busy_slots, slots.next - program->first_busy_slot);
     }
+    note_live_slots(program, &facts, by_register);
 }
