@@ -30,20 +30,20 @@ static void take_turns(WarpScheduler *scheduler)
             scheduler->pick = warp;
 }
 
+/* Every warp counts as a contestant, which does no harm to a bound and spares the host a branch. */
 static void note_rivals(WarpScheduler *scheduler)
 {
     const Pipe contested =
         scheduler->pipe_free[PIPE_SHARED] > scheduler->pipe_free[PIPE_TENSOR] ? PIPE_SHARED : PIPE_TENSOR;
-    const Cycle own = scheduler->ready[scheduler->pick];
+    const Cycle own = scheduler->ready[scheduler->pick], contested_free = scheduler->pipe_free[contested];
     Cycle others = NEVER, contestants = NEVER;
-    scheduler->ready[scheduler->pick] = NEVER;
+    scheduler->ready[scheduler->pick] = scheduler->pipe_free[contested] = NEVER;
     for (size_t warp = 0; warp < scheduler->count; warp++) {
-        if (scheduler->pipe[warp] == contested)
-            contestants = MIN(contestants, scheduler->ready[warp]);
-        else
-            others = MIN(others, scheduler_ready_with_pipe(scheduler, warp));
+        contestants = MIN(contestants, scheduler->ready[warp]);
+        others = MIN(others, scheduler_ready_with_pipe(scheduler, warp));
     }
     scheduler->ready[scheduler->pick] = own;
+    scheduler->pipe_free[contested] = contested_free;
     scheduler->rivals_from = others;
     scheduler->contestants_from = contestants;
     scheduler->contested = contested;
