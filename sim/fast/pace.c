@@ -3,6 +3,7 @@
 /* An SM that timed fewer steps than this goes by the whole chip's. */
 enum { ENOUGH_STEPS = 2 };
 
+/* The time of an SM, and the steps that all its blocks made in it. */
 typedef struct {
     Figures sum;
     uint64_t steps;
@@ -10,42 +11,46 @@ typedef struct {
 
 typedef struct {
     Stage stage;
-    Figures last;     /* at the end of its latest trip */
-    uint64_t company; /* then: which blocks the SM had, or 0 if the next trip does not count */
+    Figures last;      /* at the end of its latest trip */
+    uint64_t company;  /* then: which blocks the SM had, or 0 if the next trip does not count */
+    uint64_t sm_steps; /* and how many steps they had made */
 } BlockPace;
 
 /* What an SM did with some number of blocks on it. */
 typedef struct {
     Timings timings;
     uint64_t cut_steps;
-} Sharing;
+} Spell;
 
 struct Pace {
     const Chip *chip;
-    BlockPace *blocks; /* by SM and slot */
-    Sharing *sharings; /* by SM, and its blocks less one */
-    Timings *pooled;   /* the same for all SMs together */
-    Timings steady;    /* after the first wave and before the last */
+    BlockPace *blocks;    /* by SM and slot */
+    uint64_t *sm_steps;   /* by SM */
+    Spell *spells;        /* by SM, and its blocks less one */
+    Timings *pooled;      /* the same for all SMs together */
+    Timings steady;       /* after the first wave and before the last */
+    uint32_t most_blocks; /* that any SM has had at once */
 };
 
 Pace *pace_new(const Chip *chip)
 {
     const size_t slots = (size_t)chip->gpu->chip.sms * chip->blocks_per_sm;
     Pace *pace = g_new(Pace, 1);
-    *pace = (Pace){ chip, g_new0(BlockPace, slots), g_new0(Sharing, slots),
-                    .pooled = g_new0(Timings, chip->blocks_per_sm) };
+    *pace = (Pace){ chip, g_new0(BlockPace, slots), g_new0(uint64_t, chip->gpu->chip.sms),
+                    g_new0(Spell, slots), .pooled = g_new0(Timings, chip->blocks_per_sm) };
     return pace;
 }
 
 void pace_free(Pace *pace)
 {
     g_free(pace->blocks);
-    g_free(pace->sharings);
+    g_free(pace->sm_steps);
+    g_free(pace->spells);
     g_free(pace->pooled);
     g_free(pace);
 }
 
-static void add_timing(Timings *timings, Figures trip, uint32_t steps)
+static void add_timing(Timings *timings, Figures trip, uint64_t steps)
 {
     timings->sum = figures_plus(timings->sum, trip, 1);
     timings->steps += steps;
@@ -56,9 +61,9 @@ static Figures one_step(const Timings *timings)
     return figures_times(timings->sum, 1 / (double)MAX(timings->steps, 1));
 }
 
-static Sharing *sharing_of(const Pace *pace, uint32_t sm, uint32_t blocks)
+static Spell *spell_of(const Pace *pace, uint32_t sm, uint32_t blocks)
 {
-    return &pace->sharings[sm * pace->chip->blocks_per_sm + blocks - 1];
+    return &pace->spells[sm * pace->chip->blocks_per_sm + blocks - 1];
 }
 
 /* A number that changes whenever a block comes or goes; 0 unless all are in the loop and one is cruising. */
@@ -79,13 +84,20 @@ void pace_note_trip(Pace *pace, const Warp *warp, uint32_t steps, Stage stage)
     BlockPace *blocks = &pace->blocks[(size_t)sm->id * chip->blocks_per_sm], *block = &blocks[warp->slot];
     Figures now = figures_of_time(chip, warp->issued_at);
     now.of[FIGURE_WAVEFRONTS] = (double)sm->lsu.shared.wavefronts;
+    const uint64_t sm_steps = pace->sm_steps[sm->id] += steps;
     if (block->company && block->company == company_on(sm, blocks)) {
+        /* A greedy scheduler can starve the other blocks, so it is the steps of all that show the SM's pace.
+         */
         const Figures trip = figures_plus(now, block->last, -1);
-        add_timing(&sharing_of(pace, sm->id, sm->resident_blocks)->timings, trip, steps);
-        add_timing(&pace->pooled[sm->resident_blocks - 1], trip, steps);
-        if (sm->launched_blocks > chip->blocks_per_sm && chip->unstarted.next < chip->unstarted.count)
-            add_timing(&pace->steady, trip, steps);
+        const uint64_t made = sm_steps - block->sm_steps;
+        add_timing(&spell_of(pace, sm->id, sm->resident_blocks)->timings, trip, made);
+        add_timing(&pace->pooled[sm->resident_blocks - 1], trip, made);
+        if (sm->launched_blocks > chip->blocks_per_sm && sm->resident_blocks == chip->blocks_per_sm &&
+            chip->unstarted.next < chip->unstarted.count)
+            add_timing(&pace->steady, trip, made);
     }
+    pace->most_blocks = MAX(pace->most_blocks, sm->resident_blocks);
+    block->sm_steps = sm_steps;
     block->stage = stage;
     block->last = now;
     block->company = company_on(sm, blocks);
@@ -94,7 +106,7 @@ void pace_note_trip(Pace *pace, const Warp *warp, uint32_t steps, Stage stage)
 void pace_note_cut(Pace *pace, const Warp *warp, uint64_t steps)
 {
     const Sm *sm = warp->block->sm;
-    sharing_of(pace, sm->id, sm->resident_blocks)->cut_steps += steps;
+    spell_of(pace, sm->id, sm->resident_blocks)->cut_steps += steps;
 }
 
 /* Failing timings for this many blocks, the most below that have some, or else the fewest. 0 if none has. */
@@ -110,15 +122,17 @@ static uint32_t nearest_timed(const Pace *pace, uint32_t blocks)
 Figures pace_of_step(const Pace *pace)
 {
     const uint32_t fullest = nearest_timed(pace, pace->chip->blocks_per_sm);
-    return one_step(pace->steady.steps || !fullest ? &pace->steady : &pace->pooled[fullest - 1]);
+    return figures_times(
+        one_step(pace->steady.steps || !fullest ? &pace->steady : &pace->pooled[fullest - 1]),
+        pace->most_blocks);
 }
 
 /* The SM's time for one step of one of its blocks. */
 static Figures share_of_step(const Pace *pace, uint32_t sm, uint32_t blocks)
 {
     const uint32_t timed = nearest_timed(pace, blocks);
-    const Timings *own = &sharing_of(pace, sm, timed)->timings;
-    return figures_times(one_step(own->steps >= ENOUGH_STEPS ? own : &pace->pooled[timed - 1]), 1.0 / timed);
+    const Timings *own = &spell_of(pace, sm, timed)->timings;
+    return one_step(own->steps >= ENOUGH_STEPS ? own : &pace->pooled[timed - 1]);
 }
 
 typedef struct {
@@ -155,7 +169,7 @@ TimeCut pace_time_cut(const Pace *pace, const Sm *sms)
         const Figures end = figures_of_time(chip, sms[sm].active_until);
         ends[sm] = (SmEnd){ gpc_of_sm(chip->gpu, sm), 0, end, end };
         for (uint32_t blocks = 1; blocks <= chip->blocks_per_sm; blocks++) {
-            const uint64_t steps = sharing_of(pace, sm, blocks)->cut_steps;
+            const uint64_t steps = spell_of(pace, sm, blocks)->cut_steps;
             const Figures lost = figures_times(share_of_step(pace, sm, blocks), (double)steps);
             ends[sm].cut_steps += steps;
             ends[sm].full_end = figures_plus(ends[sm].full_end, lost, 1);

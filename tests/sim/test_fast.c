@@ -92,6 +92,15 @@ static void test_loops_are_cut_for_any_schedule(void)
     assert_extrapolates(gemm(512, 1024, 4096, "tile = 128x256x64\ncluster = 2x1\n"), 0.5);
 }
 
+/* The tensor cores never rest, so the younger of an SM's two blocks runs as if it were alone. */
+static void test_a_starved_block_does_not_count_as_keeping_pace(void)
+{
+    const char *config = gemm(768, 1024, 3072, "stages = 3\nepilogue = bias_gelu\n[gpu]\nbase = rtx4090\n");
+    const Result *exact = run_exactly(config), *fast = run_sampled(config);
+    g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 2);
+    assert_near(cycles, 0.04);
+}
+
 static void test_tcgen05_work_is_extrapolated(void)
 {
     assert_extrapolates(gemm(1024, 2304, 4096, "tile = 128x256x64\npersistent = false\n[gpu]\nbase = b200\n"),
@@ -457,6 +466,7 @@ int main(int argc, char **argv)
     g_test_add_func("/fast/loops/rings", test_loops_are_cut_for_any_ring);
     g_test_add_func("/fast/loops/schedules", test_loops_are_cut_for_any_schedule);
     g_test_add_func("/fast/loops/hidden-epilogue", test_a_cut_loop_still_hides_its_epilogue);
+    g_test_add_func("/fast/loops/starved-block", test_a_starved_block_does_not_count_as_keeping_pace);
     g_test_add_func("/fast/waves", test_waves_are_dropped);
     g_test_add_func("/fast/writes-settle-first", test_no_wave_is_dropped_before_writes_reach_dram);
     g_test_add_func("/fast/cold-periods", test_no_period_is_trusted_before_writes_reach_dram);
