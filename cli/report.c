@@ -91,6 +91,8 @@ void print_report(const Scenario *scenario, const Result *result)
     if (result->skipped_instructions)
         printf("  Simulated     %.2g%% of the instructions; the figures are extrapolated from those\n",
                MIN(100 * simulated_share(result), 99));
+    else if (result->why_exact)
+        printf("  Simulated     the whole launch, because %s\n", result->why_exact);
     FOR_EACH_ITEM (const Role, role, result->roles) {
         const double share = stalls_total(role->warp_cycles) / stalls_total(result->warp_cycles);
         if (share < least_shown)

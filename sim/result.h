@@ -52,6 +52,7 @@ typedef struct {
     double sm_active_cycles; /* with a block resident, averaged over the SMs */
     uint64_t warp_instructions;
     uint64_t skipped_instructions; /* those of them that were extrapolated: see SimOptions.fast */
+    const char *why_exact;         /* with SimOptions.fast, a clause to say why, should there be none */
     double flops;
     double tensor_utilization, achieved_occupancy; /* 0..1 */
     uint64_t shared_wavefronts, l2_read_bytes, dram_read_bytes, dram_write_bytes;

@@ -121,7 +121,7 @@ static bool run_launch(Run *run, const Launch *launch, const Program *program, S
                     .observer_count = run->options->observer_count };
 
     const Clock before = *run->crossbar->clock;
-    Sample sample = { 0 };
+    Sample sample = { .why_exact = run->options->fast ? "all that it does turns out to matter" : NULL };
     const ChipTotals totals = allowed ? chip_run_sampled(chip, run->options, allowed, run->result, &sample)
                                       : chip_run(chip, run->options, run->result);
     if (sample.failed) {
@@ -138,6 +138,7 @@ static bool run_launch(Run *run, const Launch *launch, const Program *program, S
     const double cycles = (double)totals.cycles + sample.skipped.of[FIGURE_CYCLES];
     if (cycles >= run->longest) {
         run->longest = cycles;
+        run->result->why_exact = sample.why_exact;
         describe_kernel(run->result, gpu, program, occupancy);
     }
     clock_advance(run->crossbar->clock, before.cycle + 1 + totals.cycles, (Activity){ 0 });

@@ -58,10 +58,13 @@ static void spot_check(const Chip *chip, Census *census, double last)
 Census census_from(const Chip *chip, const Survey *first, double rounds)
 {
     const uint64_t clusters = clusters_in_launch(chip);
-    Census census = { first, clusters, .are_alike = true, .long_ones = clusters, .short_share = 1 };
+    Census census = { first, NULL, clusters, .are_alike = true, .long_ones = clusters, .short_share = 1 };
     if (!fills_half_the_chip(chip) || rounds * same >= 1)
         return census;
-    const double last = work_of(chip, &census, clusters - 1);
+    census.last = rounds > 0 ? survey_cluster(chip, clusters - 1) : NULL;
+    const double last = census.last
+                            ? (double)census.last->labour.instructions / (double)first->labour.instructions
+                            : work_of(chip, &census, clusters - 1);
     if (has_one_wave(chip) && last < 1 - same) {
         census.short_share = last;
         find_step(chip, &census);
@@ -69,6 +72,11 @@ Census census_from(const Chip *chip, const Survey *first, double rounds)
         spot_check(chip, &census, last);
     }
     return census;
+}
+
+void census_clear(Census *census)
+{
+    survey_free(census->last);
 }
 
 double census_work(const Census *census, const GArray *clusters)

@@ -19,6 +19,14 @@ static inline uint64_t clusters_in_wave(const Chip *chip, const Gpu *gpu)
     return clusters_side_by_side(chip, gpu) * chip->blocks_per_sm;
 }
 
+/* That DRAM takes at this rate, if each cluster of a wave moves this much. */
+static inline double cycles_to_move(const Chip *chip, const Gpu *gpu, double bytes,
+                                    double gigabytes_per_second)
+{
+    return (double)clusters_in_wave(chip, gpu) * bytes /
+           (1000 * gigabytes_per_second / gpu->clock.tensor_mhz);
+}
+
 static inline bool fills_half_the_chip(const Chip *chip)
 {
     return 2 * clusters_in_launch(chip) >= clusters_side_by_side(chip, chip->gpu);

@@ -1,7 +1,6 @@
 #include "sim/fast/plan.h"
 
-#include "sim/fast/census.h"
-#include "sim/fast/trial.h"
+#include "sim/fast/findings.h"
 
 #include <math.h>
 
@@ -44,126 +43,128 @@ static uint64_t fewest_clusters(uint64_t clusters, uint64_t wave)
 }
 
 /* Cuts that bring a cluster down to `effort`, if they hold up on an SM alone. */
-static void plan_cuts(const Chip *chip, const Survey *survey, double effort, Plan *plan)
+static void plan_cuts(const Findings *found, double effort, Plan *plan)
 {
-    plan->cuts = cuts_for(chip, survey, plan->rounds, effort);
-    plan->step_alone = plan->cuts ? try_cuts(chip, plan->cuts, plan->rounds) : 0;
+    const double to_hide_writes = labour_effort(found->census->first->labour) * share_to_hide_writes(found);
+    plan->cuts = cuts_for(found->chip, found->census->first, plan->rounds, fmax(effort, to_hide_writes));
+    plan->step_alone = plan->cuts ? try_cuts(found->chip, plan->cuts, plan->rounds) : 0;
     if (plan->step_alone == 0)
         g_clear_pointer(&plan->cuts, cuts_free);
 }
 
-/* A slice has few SMs to share its reads with. */
-static double fetched_share(const Chip *chip, const Survey *survey, const Plan *plan)
-{
-    if (plan->slice)
-        return 1;
-    return isfinite(plan->sharing.dram_share) ? plan->sharing.dram_share
-                                              : fmin(first_wave_dram_share(chip, survey), 1);
-}
-
 /* Blocks that read less would find more of it in L2 when the next wave reads it again, so L2 shrinks as what
  * they bring into it does. But a loop that writes goes from tile to tile, and the tiles that are left are
- * whole. */
-static double l2_share_for(const Chip *chip, const Survey *survey, const Plan *plan)
+ * whole. A slice has few SMs to share its reads with. */
+static double l2_share_for(const Findings *found, const Plan *plan)
 {
     const Labour whole = plan->cuts->whole, kept = plan->cuts->kept;
     if (kept.lines_written < whole.lines_written || kept.bytes_read == whole.bytes_read)
         return 1;
-    const double fetched = fetched_share(chip, survey, plan), written = (double)MAX(whole.bytes_written, 1);
+    const double fetched = plan->slice ? 1 : fmin(found->sharing.dram_share, 1),
+                 written = (double)MAX(whole.bytes_written, 1);
     return (fetched * (double)kept.bytes_read + written) / (fetched * (double)whole.bytes_read + written);
+}
+
+/* Whether an SM gets one block of a partial second wave or several hangs on when its first ones end. */
+static bool tail_decides(const Chip *chip)
+{
+    const uint64_t clusters = clusters_in_launch(chip), wave = clusters_in_wave(chip, chip->gpu);
+    return chip->blocks_per_sm > 1 && clusters > wave && clusters < 2 * wave;
 }
 
 /* Dropping waves is the safer, so loops are cut only if the fewest waves are still too much. Returns the
  * effort that is then left. */
-static double plan_waves_and_loops(const Chip *chip, const Survey *survey, double budget, Shortcut allowed,
-                                   Plan *plan)
+static double plan_waves_and_loops(const Findings *found, double budget, Shortcut allowed, Plan *plan)
 {
+    const Chip *chip = found->chip;
     const Gpu *gpu = plan->slice ? &plan->slice->gpu : chip->gpu;
     const uint64_t clusters = plan->slice ? plan->slice->clusters->len : clusters_in_launch(chip),
                    wave = clusters_in_wave(chip, gpu);
-    const double fewest = plan->rounds
-                              ? (double)clusters * (1 - (double)plan->rounds->spare / plan->rounds->count)
-                              : (double)fewest_clusters(clusters, wave);
-    /* Whether an SM gets one block of a partial second wave or several hangs on when its first ones end. */
-    const bool tail_decides = chip->blocks_per_sm > 1 && clusters > wave && clusters < 2 * wave;
-    if (allowed == SHORTCUT_LOOPS && !tail_decides)
-        plan_cuts(chip, survey, budget / fewest, plan);
-    const double effort = labour_effort(plan->cuts ? plan->cuts->kept : survey->labour);
+    const double fewest = plan->rounds ? (double)clusters * share_never_dropped(plan->rounds)
+                                       : (double)fewest_clusters(clusters, wave);
+    if (allowed == SHORTCUT_LOOPS && !hangs_on_l2(found))
+        plan_cuts(found, budget / fewest, plan);
+    const double effort = labour_effort(plan->cuts ? plan->cuts->kept : found->census->first->labour);
     plan->drops_waves = true;
-    plan->waves = wave_plan_for(chip, gpu, survey, plan->rounds, plan->cuts, budget / effort);
-    plan->l2_share = plan->cuts ? l2_share_for(chip, survey, plan) : 1;
+    plan->waves = wave_plan_for(chip, gpu, found->census->first, plan->rounds, plan->cuts, budget / effort);
+    if (hangs_on_l2(found) || (plan->rounds && feels_latency(found)))
+        plan->waves.longest_sure_period = 0;
+    plan->l2_share = plan->cuts ? l2_share_for(found, plan) : 1;
     return effort * fewest;
 }
 
-static void plan_slice(const Chip *chip, const Census *census, uint32_t sms, Plan *plan)
+static void plan_slice(const Findings *found, uint32_t sms, Plan *plan)
 {
+    const Census *census = found->census;
     slice_free(plan->slice);
-    plan->slice = slice_new(chip, sms, plan->sharing, census->are_alike);
+    plan->slice = slice_new(found->chip, sms, found->sharing, census->are_alike);
     plan->slice_growth = census_work(census, NULL) / census_work(census, plan->slice->clusters);
 }
 
-/* Slices the chip if it can. GPCs that share no data cannot drift against each other, so one will do. */
-static void plan_gpcs(const Chip *chip, const Census *census, double affordable_share, bool needs_two,
-                      Plan *plan)
-{
-    if (!slice_can_stand_for(chip, census))
-        return;
-    const Sharing sharing = plan->sharing = sharing_in(chip, census->first);
-    if (sharing.is_known)
-        plan_slice(chip, census,
-                   slice_sms_for(chip, affordable_share, needs_two && isfinite(sharing.dram_share) ? 2 : 1),
-                   plan);
-}
-
 /* The last resort is a part of one GPC, in which fewer reads merge. */
-static void thin_slice(const Chip *chip, const Census *census, double excess, Plan *plan)
+static void thin_slice(const Findings *found, double excess, Plan *plan)
 {
     const uint32_t sms = plan->slice->gpu.chip.sms;
-    plan_slice(chip, census, MIN((uint32_t)round_up((uint64_t)ceil(sms / excess), TPC_SMS), sms), plan);
+    plan_slice(found, MIN((uint32_t)round_up((uint64_t)ceil(sms / excess), TPC_SMS), sms), plan);
 }
 
 static Plan plan_for_census(const Chip *chip, const Census *census, double effort, double budget,
                             Shortcut allowed)
 {
     const Survey *survey = census->first;
-    Plan plan = { .sharing.dram_share = INFINITY, .rounds = rounds_in(chip, census) };
+    Plan plan = { .rounds = rounds_in(chip, census),
+                  .why_exact = census->are_alike ? "no part of it is sure to stand for the rest"
+                                                 : "its blocks are unlike each other" };
     if (plan.rounds && !try_rounds(chip, survey, plan.rounds))
         g_clear_pointer(&plan.rounds, g_free);
     const double overdraft = overdraft_of(chip, survey, plan.rounds);
     const bool needs_merging = overdraft > most_overdraft, persists = is_persistent(chip, survey);
-    if (needs_merging && persists && !(plan.rounds && effort > tiresome * budget))
+    if (needs_merging && persists && !(plan.rounds && effort > tiresome * budget)) {
+        plan.why_exact = "it is persistent and its reads must merge, so that any GPC may fall behind";
         return plan;
-    /* One GPC will do if the loop is known to keep its pace, and later blocks even the GPCs out. */
-    if (allowed >= SHORTCUT_SLICE)
-        plan_gpcs(chip, census, budget / effort, needs_merging || overdraft == 0 || persists, &plan);
+    }
+    const Findings found = findings_for(chip, census, plan.rounds, overdraft > 0);
+    /* One GPC will do if GPCs share no data, or if the loop is known to keep its pace and later blocks even
+     * the GPCs out. */
+    const bool needs_two =
+        isfinite(found.sharing.dram_share) && (needs_merging || overdraft == 0 || persists);
+    if (allowed >= SHORTCUT_SLICE && slice_can_stand_for(chip, census) && slice_has_its_l2(&found))
+        plan_slice(&found, slice_sms_for(chip, budget / effort, needs_two ? 2 : 1), &plan);
     if (!census->are_alike)
         return plan;
     if (needs_merging) {
-        plan_waves_and_loops(chip, survey, budget, SHORTCUT_WAVES, &plan);
+        plan_waves_and_loops(&found, budget, SHORTCUT_WAVES, &plan);
         plan.waves.needs_merging = true;
         return plan;
     }
-    const double excess = plan_waves_and_loops(chip, survey, budget, allowed, &plan) / budget;
+    const double excess = plan_waves_and_loops(&found, budget, allowed, &plan) / budget;
     if (plan.slice && !plan.cuts && excess > most_excess) {
-        thin_slice(chip, census, excess, &plan);
-        plan_waves_and_loops(chip, survey, budget, SHORTCUT_SLICE, &plan);
+        thin_slice(&found, excess, &plan);
+        plan_waves_and_loops(&found, budget, SHORTCUT_SLICE, &plan);
     }
     return plan;
 }
 
 Plan plan_launch(const Chip *chip, double budget, Shortcut allowed)
 {
-    const Plan exact = { 0 };
-    if (clusters_in_launch(chip) < FEWEST_CLUSTERS || blocks_cooperate(chip->program))
-        return exact;
-    g_autoptr(Survey) survey = survey_cluster(chip, 0);
-    if (!survey || labour_effort(survey->labour) * (double)clusters_in_launch(chip) <= trifle * budget)
-        return exact;
-    const Census census = census_from(chip, survey, count_rounds(chip, survey));
+    const Plan is_short = { .why_exact = "it is short" },
+               needs_all = { .why_exact = "its blocks depend on each other" };
+    if (clusters_in_launch(chip) < FEWEST_CLUSTERS)
+        return (Plan){ .why_exact = "it has too few blocks" };
+    g_autoptr(Survey) survey = blocks_cooperate(chip->program) ? NULL : survey_cluster(chip, 0);
+    if (!survey)
+        return needs_all;
+    if (labour_effort(survey->labour) * (double)clusters_in_launch(chip) <= trifle * budget)
+        return is_short;
+    g_auto(Census) census = census_from(chip, survey, count_rounds(chip, survey));
     const double effort = census_work(&census, NULL) * labour_effort(survey->labour);
-    return isfinite(effort) && effort > most_excess * budget
-               ? plan_for_census(chip, &census, effort, budget, allowed)
-               : exact;
+    if (!isfinite(effort))
+        return needs_all;
+    if (effort <= most_excess * budget)
+        return is_short;
+    if (tail_decides(chip))
+        return (Plan){ .why_exact = "its time hangs on which SMs get the last blocks" };
+    return plan_for_census(chip, &census, effort, budget, allowed);
 }
 
 void plan_clear(Plan *plan)

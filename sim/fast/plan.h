@@ -12,13 +12,13 @@ typedef enum { SHORTCUT_NONE, SHORTCUT_WAVES, SHORTCUT_SLICE, SHORTCUT_LOOPS } S
 typedef struct {
     Slice *slice;        /* null for the whole chip. What follows is then within the slice */
     double slice_growth; /* the launch's work over the slice's */
-    Sharing sharing;
     bool drops_waves;
     WavePlan waves;
-    Rounds *rounds;    /* if not null, these are dropped in place of waves */
-    Cuts *cuts;        /* null if loops stay whole */
-    double step_alone; /* cycles that a step of those loops takes on an SM with the memory to itself */
-    double l2_share;   /* that is used while they are cut */
+    Rounds *rounds;        /* if not null, these are dropped in place of waves */
+    Cuts *cuts;            /* null if loops stay whole */
+    double step_alone;     /* cycles that a step of those loops takes on an SM with the memory to itself */
+    double l2_share;       /* that is used while they are cut */
+    const char *why_exact; /* should nothing be left out */
 } Plan;
 
 /* `chip` is ready to run the launch, and is left as it was. `budget` is an effort: see labour_effort. */

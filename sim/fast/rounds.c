@@ -69,9 +69,7 @@ Rounds *rounds_in(const Chip *chip, const Census *census)
     rounds->long_ones = census->long_ones;
     if (rounds->count <= FEWEST_WAVES + 1)
         return NULL;
-    g_autoptr(Survey) last =
-        census->long_ones < census->clusters ? survey_cluster(chip, census->clusters - 1) : NULL;
-    find_loops(rounds, first, last ? last : first);
+    find_loops(rounds, first, census->last && census->long_ones < census->clusters ? census->last : first);
     if (!rounds->loops[rounds->pacer].latch || rounds_of_pacer(rounds, SHORT_CLUSTER) <= FEWEST_WAVES)
         return NULL;
     rounds->spare = rounds_of_pacer(rounds, SHORT_CLUSTER) - FEWEST_WAVES;

@@ -16,8 +16,7 @@ typedef struct {
 typedef struct {
     double count;        /* of the first cluster; a fraction if some of its teams have a tile less */
     double instructions; /* that a cluster issues in one */
-    double cycles_alone; /* of one, on an SM with the memory to itself; try_rounds sets this and the next */
-    bool feels_latency;  /* it would be much quicker if DRAM answered at once */
+    double cycles_alone; /* of one, on an SM with the memory to itself; try_rounds sets it */
     uint64_t spare;      /* the most that can be dropped */
     uint64_t long_ones;  /* see Census */
     uint32_t pacer;      /* a warp that is in every round */
@@ -29,6 +28,12 @@ double count_rounds(const Chip *chip, const Survey *survey);
 
 /* Null if the launch has none to spare. Free it with g_free. */
 Rounds *rounds_in(const Chip *chip, const Census *census);
+
+/* Of a cluster's work. All of it if `rounds` is null. */
+static inline double share_never_dropped(const Rounds *rounds)
+{
+    return rounds ? 1 - (double)rounds->spare / rounds->count : 1;
+}
 
 static inline uint64_t rounds_of_pacer(const Rounds *rounds, ClusterLength length)
 {

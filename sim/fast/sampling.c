@@ -198,7 +198,8 @@ static ChipTotals run_plan(Chip *chip, const Plan *plan, const SimOptions *optio
 
     const bool is_sound =
         !result->faults->len && !chip->machine->halt.kind && (!cuts || pace_is_sure(&sampling));
-    *sample = (Sample){ .failed = is_sound ? SHORTCUT_NONE : boldest_taken(&sampling) };
+    *sample = (Sample){ .failed = is_sound ? SHORTCUT_NONE : boldest_taken(&sampling),
+                        .why_exact = plan->why_exact };
     if (is_sound)
         make_up(&sampling, totals, figures_plus(figures_of_traffic(chip), before, -1), sample);
     waves_clear(&sampling.waves);

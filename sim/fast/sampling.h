@@ -9,6 +9,7 @@ typedef struct {
     Shortcut failed; /* if the launch was not as its plan said: it must be run again without this one */
     Figures skipped; /* to be added to what was simulated */
     uint64_t skipped_instructions;
+    const char *why_exact; /* see Result */
 } Sample;
 
 /* As chip_run, but aims to cost no more than `options->fast_effort`. The chip's tally and tcgen05 counts are

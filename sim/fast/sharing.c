@@ -55,7 +55,7 @@ static void watch_prelude(void *self)
         *prelude = (Prelude){ prelude->chip, prelude->expects_no_sharing, asked, fetched };
 }
 
-double first_wave_dram_share(const Chip *model, const Survey *survey)
+static double first_wave_dram_share(const Chip *model, const Survey *survey)
 {
     g_autoptr(Rehearsal) rehearsal = rehearsal_on(model, model->gpu);
     Chip *chip = &rehearsal->chip;
@@ -96,11 +96,13 @@ Sharing sharing_in(const Chip *chip, const Survey *survey)
     const bool stay = inputs > 0 && inputs <= (double)l2->bytes / l2->partitions &&
                       inputs + (double)survey->labour.bytes_written * clusters <= l2->bytes;
     const bool is_plain = stay || (has_one_wave(chip) && !is_persistent(chip, survey));
-    const bool may_be_known = !survey->reads_local_memory && (is_plain || inputs > l2->bytes),
-               is_read_once = reads_inputs_once(chip, survey);
-    const double dram_share = may_be_known || is_read_once ? first_wave_dram_share(chip, survey) : INFINITY;
+    const double dram_share = first_wave_dram_share(chip, survey);
     if (dram_share == 0 || dram_share >= unshared)
-        return (Sharing){ INFINITY, INFINITY, is_read_once };
-    return (Sharing){ dram_share, stay ? inputs : INFINITY,
-                      may_be_known && (is_plain || !one_input_may_stay(chip, survey, dram_share)) };
+        return (Sharing){ INFINITY, INFINITY,
+                          reads_inputs_once(chip, survey) ? STAYING_KNOWN : STAYING_UNKNOWN };
+    const bool is_known = is_plain || (inputs > l2->bytes && !one_input_may_stay(chip, survey, dram_share));
+    return (Sharing){ dram_share, stay || (!is_known && inputs <= l2->bytes) ? inputs : INFINITY,
+                      survey->reads_local_memory ? STAYING_UNKNOWN
+                      : is_known                 ? STAYING_KNOWN
+                                                 : STAYING_BOUNDED };
 }

@@ -3,13 +3,19 @@
 
 #include "sim/fast/survey.h"
 
+/* What a slice can be told of the lines that later blocks find in L2. */
+typedef enum {
+    STAYING_KNOWN,
+    STAYING_BOUNDED, /* at worst, each wave fetches as much as the first */
+    STAYING_UNKNOWN,
+} Staying;
+
 typedef struct {
     double dram_share;  /* of the bytes that SMs ask for, those that come from DRAM; infinite if nothing is
                            saved */
-    double input_bytes; /* all that is read, if it stays in L2; otherwise infinite */
-    bool is_known;      /* if not, those two do not tell what a slice would find in L2 */
+    double input_bytes; /* all that is read, if it stays in L2 or may; otherwise infinite */
+    Staying staying;
 } Sharing;
 
-/* These run the start of the launch on the whole chip, which is ready to run it and is left as it was. */
-double first_wave_dram_share(const Chip *model, const Survey *survey);
+/* Runs the start of the launch on the whole chip, which is ready to run it and is left as it was. */
 Sharing sharing_in(const Chip *chip, const Survey *survey);

@@ -8,9 +8,6 @@
 /* By how much the first rounds may differ in instructions from their share of all. */
 static const double typical = 0.1;
 
-/* A kernel hides DRAM's latency if that makes it take no more than this many times as long. */
-static const double hidden = 1.1;
-
 static void on_branch(void *cutters, Warp *warp)
 {
     cutters_note_branch(cutters, warp);
@@ -26,56 +23,74 @@ static uint64_t clusters_on_sm(const Chip *chip)
     return divide_up(resident_clusters(chip), clusters_side_by_side(chip, chip->gpu));
 }
 
-/* Null if there are no rounds. */
-static RoundCutter *drop_rounds(Chip *chip, const Rounds *rounds, uint64_t count)
-{
-    RoundCutter *cutter = rounds ? round_cutter_new(chip, rounds) : NULL;
-    if (cutter)
-        round_cutter_drop(cutter, count);
-    return cutter;
-}
-
 typedef enum { USUAL_DRAM, INSTANT_DRAM } DramKind;
 
-/* The cycles for the rounds that are left, or 0 if they end badly or are unlike those that are dropped. */
-static double time_without(const Chip *model, const Survey *survey, const Rounds *rounds, uint64_t dropped,
-                           DramKind dram)
+/* All 0 if the clusters end badly. */
+typedef struct {
+    double cycles, step_cycles;
+    double instructions; /* of each cluster */
+} Trial;
+
+/* `cuts` and `rounds` may be null. */
+static Trial run_trial(const Chip *model, const Cuts *cuts, const Rounds *rounds, uint64_t dropped,
+                       DramKind dram)
 {
     const uint64_t clusters = clusters_on_sm(model);
     g_autoptr(Rehearsal) rehearsal = rehearsal_new(model);
     Chip *chip = &rehearsal->chip;
     if (dram == INSTANT_DRAM)
         chip->crossbar->l2->dram.latency = 0;
-    g_autoptr(RoundCutter) cutter = drop_rounds(chip, rounds, dropped);
-    chip->sampler = (Sampler){ &(Cutters){ .rounds = cutter }, .on_branch = on_branch };
+    g_autoptr(Pace) pace = pace_new(chip);
+    g_autoptr(LoopCutter) loop_cutter = cuts ? loop_cutter_new(chip, cuts, pace) : NULL;
+    g_autoptr(RoundCutter) round_cutter = rounds ? round_cutter_new(chip, rounds) : NULL;
+    if (rounds)
+        round_cutter_drop(round_cutter, dropped);
+    chip->sampler = (Sampler){ &(Cutters){ loop_cutter, round_cutter }, .on_branch = on_branch };
     if (!rehearsal_run(rehearsal, 0, clusters))
-        return 0;
-    const double issued = (double)role_tally_work(chip->tally).instructions / (double)clusters,
-                 expected = (double)survey->labour.instructions - (double)dropped * rounds->instructions;
-    return fabs(issued / expected - 1) <= typical ? (double)chip->last_end : 0;
+        return (Trial){ 0 };
+    return (Trial){ (double)chip->last_end, pace_of_step(pace).of[FIGURE_CYCLES],
+                    (double)role_tally_work(chip->tally).instructions / (double)clusters };
+}
+
+/* The cycles for the rounds that are left, or 0 if they end badly or are unlike those that are dropped. */
+static double time_without(const Chip *model, const Survey *survey, const Rounds *rounds, uint64_t dropped)
+{
+    const Trial trial = run_trial(model, NULL, rounds, dropped, USUAL_DRAM);
+    const double expected = (double)survey->labour.instructions - (double)dropped * rounds->instructions;
+    return fabs(trial.instructions / expected - 1) <= typical ? trial.cycles : 0;
 }
 
 bool try_rounds(const Chip *model, const Survey *survey, Rounds *rounds)
 {
-    const double cycles = time_without(model, survey, rounds, rounds->spare, USUAL_DRAM);
+    const double cycles = time_without(model, survey, rounds, rounds->spare);
     if (cycles == 0)
         return false;
-    rounds->cycles_alone = time_without(model, survey, rounds, rounds->spare - 1, USUAL_DRAM) - cycles;
-    rounds->feels_latency =
-        cycles > hidden * time_without(model, survey, rounds, rounds->spare, INSTANT_DRAM);
+    rounds->cycles_alone = time_without(model, survey, rounds, rounds->spare - 1) - cycles;
     return rounds->cycles_alone > 0;
 }
 
 double try_cuts(const Chip *model, const Cuts *cuts, const Rounds *rounds)
 {
-    const uint64_t clusters = clusters_on_sm(model);
-    g_autoptr(Rehearsal) rehearsal = rehearsal_new(model);
-    Chip *chip = &rehearsal->chip;
-    g_autoptr(Pace) pace = pace_new(chip);
-    g_autoptr(LoopCutter) loop_cutter = loop_cutter_new(chip, cuts, pace);
-    g_autoptr(RoundCutter) round_cutter = drop_rounds(chip, rounds, rounds ? rounds->spare : 0);
-    chip->sampler = (Sampler){ &(Cutters){ loop_cutter, round_cutter }, .on_branch = on_branch };
-    return rehearsal_run(rehearsal, 0, clusters) ? pace_of_step(pace).of[FIGURE_CYCLES] : 0;
+    return run_trial(model, cuts, rounds, rounds ? rounds->spare : 0, USUAL_DRAM).step_cycles;
+}
+
+/* 0 if the trial fails. */
+static double whole_life(const Chip *model, const Cuts *cuts, const Rounds *rounds, DramKind dram)
+{
+    const Trial trial = run_trial(model, cuts, rounds, rounds ? rounds->spare : 0, dram);
+    return trial.cycles / share_never_dropped(rounds) +
+           (cuts ? (double)cuts->block_steps * trial.step_cycles : 0);
+}
+
+Solo solo_of(const Chip *chip, const Survey *survey, const Rounds *rounds)
+{
+    g_autoptr(Cuts) cuts = cuts_for(chip, survey, rounds, 0);
+    double cycles = whole_life(chip, cuts, rounds, USUAL_DRAM);
+    if (cuts && cycles == 0) {
+        g_clear_pointer(&cuts, cuts_free);
+        cycles = whole_life(chip, NULL, rounds, USUAL_DRAM);
+    }
+    return (Solo){ cycles, cycles / whole_life(chip, cuts, rounds, INSTANT_DRAM) };
 }
 
 /* Of clusters that each read `bytes` in `cycles`. */

@@ -14,3 +14,11 @@ double try_cuts(const Chip *model, const Cuts *cuts, const Rounds *rounds);
 /* What the main loop would draw at that pace if no SM's reads were merged with its neighbours', over what L2
  * supplies. 0 if no loop can be cut and there are no `rounds`. */
 double overdraft_of(const Chip *chip, const Survey *survey, const Rounds *rounds);
+
+typedef struct {
+    double cycles;       /* of a cluster's whole life */
+    double latency_cost; /* those over what they would be if DRAM answered at once */
+} Solo;
+
+/* It takes every short cut that there is. `rounds` may be null. */
+Solo solo_of(const Chip *chip, const Survey *survey, const Rounds *rounds);

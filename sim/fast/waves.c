@@ -9,8 +9,8 @@ static const double settled = 0.02;
  * and then move on. */
 enum { UNSURE_WAVES = 9 };
 
-/* Persistent blocks drift without bound. Memory is taken to set their period if a round feels DRAM's latency,
- * or takes this many times as long as on an SM alone. */
+/* Persistent blocks drift without bound. Memory is taken to set their period if a round takes this many times
+ * as long as on an SM alone. */
 static const double unhindered = 1.15;
 
 /* If DRAM needs this share of that time for a round's writes, the period wanders by a fifth over the first
@@ -27,22 +27,15 @@ enum { CLOCK_RESPONSES = 2 };
  * bursts to come could hold up this share of the launch, of which about a third would go. */
 static const double apart = 1.5, weighty = 0.15;
 
-static double cycles_to_write(const Chip *chip, const Gpu *gpu, double bytes_of_each)
-{
-    const double bytes_per_cycle = 1000 * gpu->dram.write_gigabytes_per_second / gpu->clock.tensor_mhz;
-    return (double)clusters_in_wave(chip, gpu) * bytes_of_each / bytes_per_cycle;
-}
-
 WavePlan wave_plan_for(const Chip *chip, const Gpu *gpu, const Survey *survey, const Rounds *rounds,
                        const Cuts *cuts, double affordable)
 {
     const double count = rounds ? rounds->count : 1, bytes = (double)survey->labour.bytes_written / count,
-                 burst = cycles_to_write(chip, gpu, bytes);
+                 burst = cycles_to_move(chip, gpu, bytes, gpu->dram.write_gigabytes_per_second);
     WavePlan plan = { count * affordable, .longest_sure_period = INFINITY };
     if (rounds) {
         const bool writes_much = burst > busy_writing * rounds->cycles_alone;
-        plan.longest_sure_period =
-            rounds->feels_latency || writes_much ? 0 : unhindered * rounds->cycles_alone;
+        plan.longest_sure_period = writes_much ? 0 : unhindered * rounds->cycles_alone;
         if (writes_much)
             plan.affordable = MAX(plan.affordable, (double)(WRITING_ROUNDS * clusters_in_wave(chip, gpu)));
         plan.cold_cycles = cuts ? 0 : CLOCK_RESPONSES * gpu->clock.response_us * gpu->clock.tensor_mhz;

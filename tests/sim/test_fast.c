@@ -65,6 +65,8 @@ static void assert_runs_exactly(const char *config, SimOptions options)
 {
     const Result *exact = run_exactly(config), *fast = run_config(config, options);
     g_assert_cmpuint(fast->skipped_instructions, ==, 0);
+    g_assert_null(exact->why_exact);
+    g_assert_nonnull(fast->why_exact);
     g_assert_cmpuint(fast->cycles, ==, exact->cycles);
     g_assert_true(memcmp(fast->warp_cycles, exact->warp_cycles, sizeof exact->warp_cycles) == 0);
     g_assert_cmpuint(fast->faults->len, ==, exact->faults->len);
@@ -155,6 +157,29 @@ static void test_a_cut_leaves_room_in_l2_for_the_writes(void)
     const Result *exact = run_exactly(config), *fast = run_sampled(config);
     g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 3);
     assert_near(dram_read_bytes, 0.35);
+}
+
+/* With as few trips as would do otherwise, every wave would wait for the last one's writes: 15% too slow. */
+static void test_a_cut_loop_still_hides_its_writes(void)
+{
+    const char *config =
+        gemm(1024, 1536, 4096,
+             "tile = 128x256x64\n[l2]\ndirty_share = 0\n[dram]\nwrite_gigabytes_per_second = 50\n");
+    const Result *exact = run_exactly(config), *fast = run_sampled(config);
+    g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 2);
+    assert_near(cycles, 0.03);
+}
+
+/* A and B take 8 MiB. Two stages do not hide a miss, but three do. */
+static void test_no_loop_is_cut_whose_pace_hangs_on_l2(void)
+{
+    const char *keys = "tile = 128x256x64\n[l2]\nbytes = 9MiB\n[dram]\nlatency_ns = 600\n";
+    assert_runs_exactly(gemm(1024, 1024, 2048, text_of("stages = 2\n%s", keys)),
+                        (SimOptions){ .fast = true, .fast_effort = 1 });
+    const char *deeper = gemm(1024, 1024, 2048, text_of("stages = 3\n%s", keys));
+    const Result *exact = run_exactly(deeper), *fast = run_sampled(deeper);
+    g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 2);
+    assert_near(cycles, 0.03);
 }
 
 /* Their first requests come all at once, and so look like waves that take no time. */
@@ -387,12 +412,31 @@ static void test_a_slice_is_spared_what_others_fetch(void)
     assert_near(cycles, 0.1);
 }
 
-/* A and B take 1 MiB, of which the second wave finds some part in an L2 of 1.5 MiB. */
+/* A and B take 4 MiB, of which the second wave finds some part in L2. */
+static const char *with_l2_in_doubt(const char *keys)
+{
+    return sliceable(gemm(1024, 1024, 1024, text_of("tile = 128x256x64\n%s\n[l2]\nbytes = 6MiB\n", keys)));
+}
+
 static void test_no_slice_guesses_what_stays_in_l2(void)
 {
     const SimOptions eager = { .fast = true, .fast_effort = 1 };
-    assert_runs_exactly(sliceable(gemm(1024, 1024, 256, "tile = 128x256x64\n[l2]\nbytes = 1536KiB\n")),
-                        eager);
+    assert_runs_exactly(with_l2_in_doubt("stages = 2"), eager);
+    assert_runs_exactly(with_l2_in_doubt("[dram]\ngigabytes_per_second = 200"), eager);
+}
+
+static void test_a_slice_will_do_where_misses_cost_nothing(void)
+{
+    assert_extrapolates(with_l2_in_doubt("stages = 4"), 0.7);
+}
+
+/* Of 40 blocks, eight make a second wave. A slice that runs its share of them comes out 13% too quick. */
+static void test_no_slice_guesses_which_sms_get_the_last_blocks(void)
+{
+    const char *keys = "tile = 128x128x32\nmma = mma\nload = cp.async\nschedule = multistage\nstages = "
+                       "3\n[sm]\nblocks = 2\n";
+    assert_runs_exactly(sliceable(gemm(640, 1024, 512, keys)),
+                        (SimOptions){ .fast = true, .fast_effort = 1 });
 }
 
 /* A does not fit in L2, but B does. A slice would fetch it again for every wave. */
@@ -457,6 +501,8 @@ static void test_the_report_says_how_much_was_simulated(void)
     json_t *printed = json_loads(small.out, 0, NULL);
     g_assert_cmpfloat(json_real_value(json_object_get(printed, "simulated_share")), ==, 1);
     json_decref(printed);
+    g_auto(Outcome) whole = WARPSIM("run", large, "--set", "gemm.m=128", "--set", "gemm.n=256", "--fast");
+    assert_contains(whole.out, "the whole launch, because it has too few blocks");
     assert_program_fails(WARPSIM("run", large, "--fast", "--lines"), ERROR_INPUT, "leave out --fast");
 }
 
@@ -466,6 +512,8 @@ int main(int argc, char **argv)
     g_test_add_func("/fast/loops/rings", test_loops_are_cut_for_any_ring);
     g_test_add_func("/fast/loops/schedules", test_loops_are_cut_for_any_schedule);
     g_test_add_func("/fast/loops/hidden-epilogue", test_a_cut_loop_still_hides_its_epilogue);
+    g_test_add_func("/fast/loops/hidden-writes", test_a_cut_loop_still_hides_its_writes);
+    g_test_add_func("/fast/loops/l2-in-doubt", test_no_loop_is_cut_whose_pace_hangs_on_l2);
     g_test_add_func("/fast/loops/starved-block", test_a_starved_block_does_not_count_as_keeping_pace);
     g_test_add_func("/fast/waves", test_waves_are_dropped);
     g_test_add_func("/fast/writes-settle-first", test_no_wave_is_dropped_before_writes_reach_dram);
@@ -488,6 +536,8 @@ int main(int argc, char **argv)
     g_test_add_func("/fast/slice/persistent", test_a_persistent_slice_allows_for_blocks_with_fewer_tiles);
     g_test_add_func("/fast/slice/sharing", test_a_slice_is_spared_what_others_fetch);
     g_test_add_func("/fast/slice/l2-in-doubt", test_no_slice_guesses_what_stays_in_l2);
+    g_test_add_func("/fast/slice/misses-hidden", test_a_slice_will_do_where_misses_cost_nothing);
+    g_test_add_func("/fast/slice/tail", test_no_slice_guesses_which_sms_get_the_last_blocks);
     g_test_add_func("/fast/slice/small-input", test_no_slice_guesses_whether_one_small_input_stays);
     g_test_add_func("/fast/slice/edges", test_no_slice_leaves_out_the_edge_of_a_short_launch);
     g_test_add_func("/fast/slice/any-chip", test_any_chip_can_be_sliced);
