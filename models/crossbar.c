@@ -29,31 +29,32 @@ Crossbar *crossbar_new(const Gpu *gpu, Clock *clock)
 {
     const CrossbarSpec *spec = &gpu->crossbar;
     const uint32_t gpcs = gpu->chip.gpcs;
-    const size_t reads = (size_t)READS_IN_FLIGHT * gpcs;
-    PendingRead *pending = host_table_new(reads * sizeof(PendingRead) +
-                                          gpcs * (sizeof(GpcPort) + spec->gpc_lanes * sizeof(Calendar)));
+    const size_t pending_bytes = READS_IN_FLIGHT * sizeof(PendingRead) * gpcs;
+    HostPool *pool = host_pool_new(pending_bytes);
+    L2 *l2 = l2_for(pool, gpu);
+    PendingRead *pending = host_pool_take(pool, pending_bytes);
     Crossbar *crossbar = g_new(Crossbar, 1);
     *crossbar = (Crossbar){ *spec,
                             clock,
-                            l2_new(gpu),
+                            l2,
                             pending,
-                            (GpcPort *)(void *)&pending[reads],
+                            host_pool_take(pool, gpcs * sizeof(GpcPort)),
                             gpcs,
                             gpu->jitter.cycles ? &gpu->jitter : NULL,
                             .write_cycles_per_sector = SECTOR_BYTES / spec->write_bytes_per_cycle,
                             .write_ticks_per_sector = (float)(SECTOR_BYTES / spec->gpc_write_bytes_per_tick),
                             .merge_slack = spec->merge_slack,
-                            .merge_window = spec->merge_window };
+                            .merge_window = spec->merge_window,
+                            .pool = pool };
     for (uint32_t sectors = 0; sectors < G_N_ELEMENTS(crossbar->read_costs); sectors++)
         crossbar->read_costs[sectors] = cost_of_read(spec, crossbar->l2, sector_count(sectors));
-    Calendar *lanes = (Calendar *)&crossbar->gpcs[gpcs];
     for (uint32_t gpc = 0; gpc < gpcs; gpc++) {
         GpcPort *port = &crossbar->gpcs[gpc];
         port->partition = gpc % gpu->l2.partitions;
         port->near = &crossbar->l2->partitions[port->partition];
         port->merger = &crossbar->mergers[port->partition];
         port->pending = &pending[gpc];
-        port->inwards = &lanes[gpc * spec->gpc_lanes];
+        port->inwards = host_pool_take(pool, spec->gpc_lanes * sizeof(Calendar));
     }
     age_mergers(crossbar, clock->ticks);
     return crossbar;
@@ -61,8 +62,7 @@ Crossbar *crossbar_new(const Gpu *gpu, Clock *clock)
 
 void crossbar_free(Crossbar *crossbar)
 {
-    l2_free(crossbar->l2);
-    host_table_free(crossbar->pending);
+    host_pool_free(crossbar->pool);
     g_free(crossbar);
 }
 

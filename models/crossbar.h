@@ -52,6 +52,7 @@ typedef struct {
     uint64_t written_bytes, copied_bytes; /* the copies are of replies, for readers who share them */
     Activity taken;                       /* the totals when activity was last taken */
     Cycle last_write_done;
+    HostPool *pool; /* of its tables, L2's and DRAM's */
 } Crossbar;
 
 Crossbar *crossbar_new(const Gpu *gpu, Clock *clock);

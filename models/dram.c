@@ -8,15 +8,15 @@ enum { PAGE_OPEN_TICKS = 512 };
 /* Measured, 16 KiB in a row meet about as many refreshes as eight scattered lines do. */
 enum { BANK_LINES = 2048 / LINE_BYTES, REFRESH_TURNS = 64 };
 
-Dram dram_for(const Gpu *gpu)
+Dram dram_for(HostPool *pool, const Gpu *gpu)
 {
     const DramSpec *spec = &gpu->dram;
     const double ticks_per_ns = gpu->clock.l2_mhz / 1000,
                  sector_ticks = SECTOR_BYTES * spec->channels * ticks_per_ns;
     const double read_ticks = sector_ticks / spec->gigabytes_per_second;
     return (Dram){
-        .channels = g_new0(Calendar, spec->channels),
-        .open_pages = g_new0(OpenPage, OPEN_PAGES),
+        .channels = host_pool_take(pool, spec->channels * sizeof(Calendar)),
+        .open_pages = host_pool_take(pool, OPEN_PAGES * sizeof(OpenPage)),
         .page_lines = spec->page_bytes / LINE_BYTES,
         .activate_ticks = (float)(read_ticks * spec->activate_share * spec->page_bytes / SECTOR_BYTES),
         .channel_count = spec->channels,
@@ -28,12 +28,6 @@ Dram dram_for(const Gpu *gpu)
         .refresh_interval = spec->refresh_interval_ns * ticks_per_ns,
         .allowance = INFINITY,
     };
-}
-
-void dram_clear(Dram *dram)
-{
-    g_free(dram->channels);
-    g_free(dram->open_pages);
 }
 
 uint32_t dram_burst(const Dram *dram, uint32_t sectors)

@@ -27,8 +27,7 @@ typedef struct {
     bool others_have_fetched;
 } Dram;
 
-Dram dram_for(const Gpu *gpu);
-void dram_clear(Dram *dram);
+Dram dram_for(HostPool *pool, const Gpu *gpu);
 
 /* The sectors of a line that come along when `sectors` are read. */
 uint32_t dram_burst(const Dram *dram, uint32_t sectors);

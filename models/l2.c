@@ -11,28 +11,23 @@ enum {
     LONGEST_FILL = 1 << 24
 };
 
-L2 *l2_new(const Gpu *gpu)
+L2 *l2_for(HostPool *pool, const Gpu *gpu)
 {
     const L2Spec *spec = &gpu->l2;
-    L2 *l2 = g_new0(L2, 1);
+    const uint32_t set_count = spec->bytes / spec->partitions / LINE_BYTES / L2_WAYS;
+    L2Sets *sets = host_pool_take(pool, set_count * sizeof(L2Sets));
+    L2 *l2 = host_pool_take(pool, sizeof(L2));
     l2->spec = spec;
-    l2->set_count = spec->bytes / spec->partitions / LINE_BYTES / L2_WAYS;
+    l2->sets = sets;
+    l2->set_count = set_count;
     l2->read_ticks_per_sector = (float)(SECTOR_BYTES * spec->partitions / spec->read_bytes_per_tick);
     l2->write_ticks_per_sector = (float)(SECTOR_BYTES * spec->partitions / spec->write_bytes_per_tick);
     l2->link_ticks_per_sector = (float)(SECTOR_BYTES / spec->link_bytes_per_tick);
-    l2->dram = dram_for(gpu);
+    l2->dram = dram_for(pool, gpu);
     l2->latency = spec->latency;
     l2->far_latency = spec->far_latency;
     l2->near_fill_ticks = (uint32_t)(l2->dram.latency + l2->dram.refresh + l2->far_latency);
-    l2->sets = host_table_new(l2->set_count * sizeof(L2Sets));
     return l2;
-}
-
-void l2_free(L2 *l2)
-{
-    host_table_free(l2->sets);
-    dram_clear(&l2->dram);
-    g_free(l2);
 }
 
 static uint32_t home_of(const L2 *l2, uint64_t line)

@@ -35,8 +35,7 @@ typedef struct {
     Ticks atomic_free[ATOMIC_UNITS];
 } L2;
 
-L2 *l2_new(const Gpu *gpu);
-void l2_free(L2 *l2);
+L2 *l2_for(HostPool *pool, const Gpu *gpu);
 
 /* What is asked of one line. */
 typedef struct {

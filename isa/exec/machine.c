@@ -71,7 +71,7 @@ Machine *machine_new(const Program *program, const Launch *launch, GlobalMemory 
         .parameters = { 0, kernel->parameter_bytes, .initial = parameter_bytes(kernel, launch, global) },
         .shapes = shape_table_new(1),
         .memos = g_new0(Memo, REMEMBERED_RESULTS),
-        .steppers = g_ptr_array_new_with_free_func((GDestroyNotify)stepper_free),
+        .steppers = g_ptr_array_new_with_free_func((GDestroyNotify)stepper_clear),
         .shape_limit = LEAST_SHAPE_LIMIT,
         .wants_details = program->details || program->listing,
         .branch_credits = g_new0(double, launch->branches->len + 1),
@@ -90,6 +90,7 @@ void machine_free(Machine *machine)
     shape_table_free(machine->shapes);
     g_free(machine->memos);
     g_ptr_array_unref(machine->steppers);
+    g_clear_pointer(&machine->pool, host_pool_free);
     g_free(machine->branch_credits);
     g_free(machine->halt.message);
     g_free(machine);

@@ -57,6 +57,7 @@ typedef struct {
     ShapeTable *shapes;
     Memo *memos;
     GPtrArray *steppers;    /* all that were made, which it owns */
+    HostPool *pool;         /* that they lie in; null until there is one */
     uint32_t shape_limit;   /* at which unused shapes are swept away */
     double *branch_credits; /* for each of the launch's branch shares */
     uint64_t changes;       /* counts atomics that changed memory */

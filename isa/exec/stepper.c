@@ -22,7 +22,10 @@ void stepper_warm_host(const Stepper *stepper, const Program *program)
 
 Stepper *stepper_new(Machine *machine, uint32_t slot)
 {
-    Stepper *stepper = g_aligned_alloc0(1, stepper_size(machine->program), HOST_LINE_BYTES);
+    const size_t size = stepper_size(machine->program);
+    if (!machine->pool)
+        machine->pool = host_pool_new(size * machine->gpu->sm.warps * machine->gpu->chip.sms);
+    Stepper *stepper = host_pool_take(machine->pool, size);
     stepper->machine = machine;
     stepper->slot = slot;
     stepper->local.size = (uint64_t)machine->program->kernel->local_bytes * WARP_SIZE;
@@ -37,11 +40,10 @@ Stepper *stepper_shallow_copy(const Stepper *stepper)
     return memcpy(g_aligned_alloc(1, size, HOST_LINE_BYTES), stepper, size);
 }
 
-void stepper_free(Stepper *stepper)
+void stepper_clear(Stepper *stepper)
 {
     region_reset(&stepper->local);
     g_free(stepper->paths);
-    g_aligned_free(stepper);
 }
 
 uint32_t stepper_live_lanes(const Stepper *stepper)

@@ -33,7 +33,7 @@ struct Stepper {
     Value values[];
 };
 
-void stepper_free(Stepper *stepper);
+void stepper_clear(Stepper *stepper);
 
 /* Free it with g_aligned_free. */
 Stepper *stepper_shallow_copy(const Stepper *stepper);

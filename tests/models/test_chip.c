@@ -46,11 +46,19 @@ static void test_short_cuts_book_as_a_search_does(void)
     }
 }
 
+/* It lasts until the test ends. */
+static HostPool *test_pool(void)
+{
+    HostPool *pool = host_pool_new(KIB);
+    g_test_queue_destroy((GDestroyNotify)host_pool_free, pool);
+    return pool;
+}
+
 static void test_a_hit_is_ready_when_a_fetch_would_be(void)
 {
     const Gpu gpu = gpu_with(TOY "l2.partitions=2 l2.bytes=64KiB dram.gigabytes_per_second=100");
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    L2 *quick = l2_new(&gpu), *plain = l2_new(&gpu);
+    L2 *quick = l2_for(test_pool(), &gpu), *plain = l2_for(test_pool(), &gpu);
     uint32_t hits = 0;
     for (uint32_t read = 0; read < 5000; read++) {
         const uint8_t sectors = (uint8_t)g_rand_int_range(random, 1, WHOLE_LINE + 1);
@@ -68,32 +76,28 @@ static void test_a_hit_is_ready_when_a_fetch_would_be(void)
             ready, ==, l2_fetch(plain, l2_sets_at(plain, spread_of(request.line)), partition, request, now));
     }
     g_assert_cmpuint(hits, >, 1000);
-    l2_free(quick);
-    l2_free(plain);
 }
 
 static void test_dram_pays_once_to_open_a_page(void)
 {
     const Gpu gpu = gpu_with(TOY "dram.activate_share=0.25");
     const double opening = 0.25 * 16 * SECTOR_TICKS, line = 0.75 * LINE_SECTORS * SECTOR_TICKS;
-    Dram dram = dram_for(&gpu);
+    Dram dram = dram_for(test_pool(), &gpu);
     g_assert_cmpfloat(dram_read(&dram, 400, WHOLE_LINE, 0), ==, DRAM_TICKS);
     g_assert_cmpfloat(dram_read(&dram, 401, WHOLE_LINE, 0), ==, DRAM_TICKS + opening + line);
     g_assert_cmpfloat(dram_read(&dram, 800, WHOLE_LINE, 0), ==, DRAM_TICKS + opening + 2 * line);
     g_assert_cmpfloat(dram_read(&dram, 801, WHOLE_LINE, 0), ==, DRAM_TICKS + 2 * opening + 3 * line);
-    dram_clear(&dram);
 }
 
 static void test_a_read_waits_out_a_refresh(void)
 {
     const Gpu gpu = gpu_with(TOY "dram.refresh_ns=70 dram.refresh_interval_ns=1024");
-    Dram dram = dram_for(&gpu);
+    Dram dram = dram_for(test_pool(), &gpu);
     /* Whenever its bank's turn comes, one read in an interval waits 70 ticks, the next 69, and so on. */
     double waited = 0;
     for (uint32_t now = 0; now < 1024; now++)
         waited += dram_would_read(&dram, 1, now) - now - DRAM_TICKS;
     g_assert_cmpfloat(waited, ==, 70.0 * 71 / 2);
-    dram_clear(&dram);
 }
 
 /* When the reply leaves the partition. */
@@ -105,7 +109,7 @@ static Ticks l2_read(L2 *l2, uint32_t partition, LineRequest request, Ticks now)
 static void test_the_far_partition_is_crossed_once(void)
 {
     const Gpu gpu = gpu_with(TOY "l2.partitions=2 l2.latency=30 l2.far_latency=17");
-    L2 *l2 = l2_new(&gpu);
+    L2 *l2 = l2_for(test_pool(), &gpu);
     const Ticks first = l2_read(l2, 0, whole_line(5), 0);
     const Ticks second = l2_read(l2, 1, whole_line(5), MUCH_LATER) - MUCH_LATER;
     /* Whichever is its home, one of the two pays for the link, and only the first for DRAM. */
@@ -113,17 +117,15 @@ static void test_the_far_partition_is_crossed_once(void)
     g_assert_cmpuint(l2->dram.read_bytes, ==, LINE_BYTES);
     for (uint32_t partition = 0; partition < 2; partition++)
         g_assert_cmpfloat(l2_read(l2, partition, whole_line(5), 2 * MUCH_LATER), ==, 2 * MUCH_LATER + 30);
-    l2_free(l2);
 }
 
 static void test_a_read_does_not_wait_for_a_fill_booked_far_ahead(void)
 {
     const Gpu gpu = gpu_with(TOY "l2.partitions=1 l2.latency=30");
-    L2 *l2 = l2_new(&gpu);
+    L2 *l2 = l2_for(test_pool(), &gpu);
     g_assert_cmpfloat(l2_read(l2, 0, whole_line(5), MUCH_LATER), ==, MUCH_LATER + DRAM_TICKS + 30);
     g_assert_cmpfloat(l2_read(l2, 0, whole_line(5), 64), ==, 64 + DRAM_TICKS + 30);
     g_assert_cmpuint(l2->dram.read_bytes, ==, LINE_BYTES);
-    l2_free(l2);
 }
 
 /* One SM's way to L2, on which nothing is narrow. */
@@ -137,7 +139,6 @@ typedef struct {
 
 static void path_free(Path *path)
 {
-    host_pool_free(path->pool);
     crossbar_free(path->crossbar);
     g_free(path);
 }
@@ -151,7 +152,7 @@ static Path *path_with(const char *settings)
                          settings));
     path->clock = clock_at_rest(&path->gpu);
     path->crossbar = crossbar_new(&path->gpu, &path->clock);
-    path->pool = host_pool_new(KIB);
+    path->pool = test_pool();
     path->port = port_for(path->pool, path->crossbar, 0);
     g_test_queue_destroy((GDestroyNotify)path_free, path);
     return path;
@@ -257,12 +258,11 @@ static void test_tma_goes_on_where_it_stopped(void)
 static void test_only_a_share_of_l2_stays_dirty(void)
 {
     const Gpu gpu = gpu_with(TOY "l2.partitions=1 l2.bytes=64KiB l2.dirty_share=0.25");
-    L2 *l2 = l2_new(&gpu);
+    L2 *l2 = l2_for(test_pool(), &gpu);
     for (uint64_t line = 1; line <= MIB / LINE_BYTES; line++)
         l2_write(l2, 0, whole_line(line), (double)line * 64);
     g_assert_cmpuint(l2->dram.written_bytes, ==, MIB - 64 * KIB / 4);
     g_assert_cmpuint(l2->dram.read_bytes, ==, 0);
-    l2_free(l2);
 }
 
 /* The frequency after a long stretch at this share of the tensor cores' peak. */
