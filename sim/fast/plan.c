@@ -10,6 +10,9 @@ enum { FEWEST_CLUSTERS = 8 };
 /* Times the budget, before anything is left out, and again before a slice is made thinner than a GPC. */
 static const double most_excess = 1.5;
 
+/* In place of the former where inputs are read again, since no short cut keeps their reuse as it was. */
+static const double most_excess_with_reuse = 2.5;
+
 /* Of the budget: a launch that would cost less, going by its first cluster, is not worth a census. */
 static const double trifle = 0.125;
 
@@ -65,11 +68,11 @@ static double l2_share_for(const Findings *found, const Plan *plan)
     return (fetched * (double)kept.bytes_read + written) / (fetched * (double)whole.bytes_read + written);
 }
 
-/* Whether an SM gets one block of a partial second wave or several hangs on when its first ones end. */
+/* Whether an SM gets one block of a second and last wave or several hangs on when its first ones end. */
 static bool tail_decides(const Chip *chip)
 {
     const uint64_t clusters = clusters_in_launch(chip), wave = clusters_in_wave(chip, chip->gpu);
-    return chip->blocks_per_sm > 1 && clusters > wave && clusters < 2 * wave;
+    return chip->blocks_per_sm > 1 && clusters > wave && clusters <= 2 * wave;
 }
 
 /* Dropping waves is the safer, so loops are cut only if the fewest waves are still too much. Returns the
@@ -160,7 +163,7 @@ Plan plan_launch(const Chip *chip, double budget, Shortcut allowed)
     const double effort = census_work(&census, NULL) * labour_effort(survey->labour);
     if (!isfinite(effort))
         return needs_all;
-    if (effort <= most_excess * budget)
+    if (effort <= (reads_inputs_once(chip, survey) ? most_excess : most_excess_with_reuse) * budget)
         return is_short;
     if (tail_decides(chip))
         return (Plan){ .why_exact = "its time hangs on which SMs get the last blocks" };

@@ -28,7 +28,7 @@ static double size_of_inputs(const Chip *chip, const Survey *survey)
     return bytes;
 }
 
-static bool reads_inputs_once(const Chip *chip, const Survey *survey)
+bool reads_inputs_once(const Chip *chip, const Survey *survey)
 {
     return (double)survey->input_bytes_read * (double)clusters_in_launch(chip) <=
            about_once * size_of_inputs(chip, survey);

@@ -17,5 +17,8 @@ typedef struct {
     Staying staying;
 } Sharing;
 
+/* Or hardly more often, by the size of the buffers that it reads. */
+bool reads_inputs_once(const Chip *chip, const Survey *survey);
+
 /* Runs the start of the launch on the whole chip, which is ready to run it and is left as it was. */
 Sharing sharing_in(const Chip *chip, const Survey *survey);

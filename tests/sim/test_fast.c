@@ -283,19 +283,43 @@ static void test_no_round_is_dropped_while_the_period_creeps(void)
     assert_near(cycles, 0.03);
 }
 
-/* Triton's loops keep their copies to the end, with no lanes once there is nothing left to fetch. */
-static void test_reads_are_extrapolated_past_an_idle_last_trip(void)
+/* Each of 8 blocks goes through 64 KiB, which start `stride` bytes after the last one's. */
+static const char *reading(uint32_t stride)
 {
     scratch_file(
         "read.ptx",
-        ".version 8.8 .target sm_90a .address_size 64 .entry read(.param .u64 data) {"
+        ".version 8.8 .target sm_90a .address_size 64 .entry read(.param .u64 data, .param .u32 stride) {"
         ".reg .pred %p; .reg .b32 %r<3>; .reg .b64 %d; .shared .align 16 .b8 tile[16];"
-        "ld.param.u64 %d, [data]; mov.u32 %r0, %ctaid.x; mad.wide.u32 %d, %r0, 65536, %d; mov.u32 %r1, 400;\n"
+        "ld.param.u64 %d, [data]; ld.param.u32 %r2, [stride]; mov.u32 %r0, %ctaid.x;"
+        "mad.wide.u32 %d, %r0, %r2, %d; mov.u32 %r1, 400;\n"
         "again: .pragma \"nounroll\"; setp.gt.s32 %p, %r1, 2; selp.u32 %r2, 16, 0, %p;"
         "cp.async.cg.shared.global [tile], [%d], 16, %r2; add.u64 %d, %d, 128; bar.sync 0;"
         "sub.u32 %r1, %r1, 1; setp.gt.s32 %p, %r1, 0; @%p bra again; }");
-    const char *config = "[sm]\nblocks = 1\n[kernel]\nptx = read.ptx\ngrid = 8\nblock = 32\n"
-                         "[buffer data]\ntype = u8\ncount = 524288\n[params]\n0 = buffer data\n";
+    return text_of("[sm]\nblocks = 1\n[kernel]\nptx = read.ptx\ngrid = 8\nblock = 32\n"
+                   "[buffer data]\ntype = u8\ncount = %u\n[params]\n0 = buffer data\n1 = u32 %u\n",
+                   7 * stride + 65536, stride);
+}
+
+/* The greatest, to within a tenth, at which anything is left out. */
+static double effort_that_samples(const char *config)
+{
+    uint64_t effort = 200000;
+    while (effort &&
+           !run_config(config, (SimOptions){ .fast = true, .fast_effort = effort })->skipped_instructions)
+        effort = effort * 9 / 10;
+    return (double)effort;
+}
+
+static void test_a_launch_that_reuses_its_inputs_stays_exact_for_longer(void)
+{
+    g_assert_cmpfloat_with_epsilon(effort_that_samples(reading(65536)) / effort_that_samples(reading(0)),
+                                   2.5 / 1.5, 0.2);
+}
+
+/* Triton's loops keep their copies to the end, with no lanes once there is nothing left to fetch. */
+static void test_reads_are_extrapolated_past_an_idle_last_trip(void)
+{
+    const char *config = reading(65536);
     const Result *exact = run_exactly(config), *fast = run_sampled(config);
     g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 2);
     assert_near(l2_read_bytes, 0.1); /* one trip, of the dozen that are kept */
@@ -435,8 +459,9 @@ static void test_no_slice_guesses_which_sms_get_the_last_blocks(void)
 {
     const char *keys = "tile = 128x128x32\nmma = mma\nload = cp.async\nschedule = multistage\nstages = "
                        "3\n[sm]\nblocks = 2\n";
-    assert_runs_exactly(sliceable(gemm(640, 1024, 512, keys)),
-                        (SimOptions){ .fast = true, .fast_effort = 1 });
+    const SimOptions eager = { .fast = true, .fast_effort = 1 };
+    assert_runs_exactly(sliceable(gemm(640, 1024, 512, keys)), eager);
+    assert_runs_exactly(sliceable(gemm(1024, 1024, 512, keys)), eager); /* a full one is no surer */
 }
 
 /* A does not fit in L2, but B does. A slice would fetch it again for every wave. */
@@ -529,6 +554,7 @@ int main(int argc, char **argv)
     g_test_add_func("/fast/rounds/unlike", test_unlike_rounds_are_all_run);
     g_test_add_func("/fast/rounds/creeping", test_no_round_is_dropped_while_the_period_creeps);
     g_test_add_func("/fast/idle-last-trip", test_reads_are_extrapolated_past_an_idle_last_trip);
+    g_test_add_func("/fast/reuse", test_a_launch_that_reuses_its_inputs_stays_exact_for_longer);
     g_test_add_func("/fast/tcgen05", test_tcgen05_work_is_extrapolated);
     g_test_add_func("/fast/both", test_both_together_repeat_exactly);
     g_test_add_func("/fast/slice/alike", test_a_slice_stands_for_the_chip);
