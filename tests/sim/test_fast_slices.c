@@ -1,0 +1,131 @@
+/* --fast against the exact run, where it runs a slice of the chip. */
+#include "tests/support/sampled.h"
+
+static const char *sliceable(const char *config)
+{
+    return text_of(SLICEABLE_GPU "%s", config);
+}
+
+/* Two waves of two steps leave no wave to drop and no trip to cut. */
+static void test_a_slice_stands_for_the_chip(void)
+{
+    assert_extrapolates(sliceable(gemm(1024, 1024, 128, "tile = 128x256x64\n")), 0.7);
+    assert_extrapolates(sliceable(gemm(1024, 1024, 128, "tile = 128x256x64\ncluster = 2x1\n")), 0.7);
+}
+
+static void test_a_slice_of_unlike_blocks_takes_some_of_each(void)
+{
+    const char *config = text_of("[chip]\nsms = 16\ngpcs = 4\n%s",
+                                 counting("and.b32 %r2, %b, 3; mad.lo.u32 %r1, %r2, 50, %r1;"));
+    const Result *exact = run_exactly(config), *fast = run_sampled(config);
+    g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 3);
+    assert_near(cycles, 0.06);
+    assert_near(warp_instructions, 0.06);
+}
+
+/* The first half of the blocks have three tiles, and the slice has only such blocks. */
+static void test_a_persistent_slice_allows_for_blocks_with_fewer_tiles(void)
+{
+    const char *config = sliceable(gemm(1024, 1280, 128, "tile = 128x256x64\npersistent = true\n"));
+    const Result *exact = run_exactly(config), *fast = run_sampled(config);
+    g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 2);
+    assert_near(cycles, 0.03);
+    assert_near(warp_instructions, 0.02);
+    assert_near(tensor_utilization, 0.04);
+}
+
+/* On its own, the slice would fetch several times its share of A and B, and DRAM would hold it up. */
+static void test_a_slice_is_spared_what_others_fetch(void)
+{
+    const char *config =
+        sliceable(gemm(512, 1024, 1024, "tile = 128x256x64\n[dram]\ngigabytes_per_second = 300\n"));
+    const Result *exact = run_exactly(config), *fast = run_sampled(config);
+    g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 2);
+    assert_near(dram_read_bytes, 0.2);
+    assert_near(cycles, 0.1);
+}
+
+/* A and B take 4 MiB, of which the second wave finds some part in L2. */
+static const char *with_l2_in_doubt(const char *keys)
+{
+    return sliceable(gemm(1024, 1024, 1024, text_of("tile = 128x256x64\n%s\n[l2]\nbytes = 6MiB\n", keys)));
+}
+
+static void test_no_slice_guesses_what_stays_in_l2(void)
+{
+    assert_runs_exactly(with_l2_in_doubt("stages = 2"), eager);
+    assert_runs_exactly(with_l2_in_doubt("[dram]\ngigabytes_per_second = 200"), eager);
+}
+
+static void test_a_slice_will_do_where_misses_cost_nothing(void)
+{
+    assert_extrapolates(with_l2_in_doubt("stages = 4"), 0.7);
+}
+
+/* Of 40 blocks, eight make a second wave. A slice that runs its share of them comes out 13% too quick. */
+static void test_no_slice_guesses_which_sms_get_the_last_blocks(void)
+{
+    const char *keys = "tile = 128x128x32\nmma = mma\nload = cp.async\nschedule = multistage\nstages = "
+                       "3\n[sm]\nblocks = 2\n";
+    assert_runs_exactly(sliceable(gemm(640, 1024, 512, keys)), eager);
+    assert_runs_exactly(sliceable(gemm(1024, 1024, 512, keys)), eager); /* a full one is no surer */
+}
+
+/* A does not fit in L2, but B does. A slice would fetch it again for every wave. */
+static void test_no_slice_guesses_whether_one_small_input_stays(void)
+{
+    const char *config = sliceable(
+        gemm(8192, 1024, 256, "tile = 64x256x64\nstages = 2\ntile_order = rows\n[l2]\nbytes = 4MiB\n"));
+    const Result *exact = run_exactly(config), *fast = run_sampled(config);
+    assert_near(cycles, 0.03);
+    assert_near(dram_read_bytes, 0.1);
+}
+
+static void test_no_slice_leaves_out_the_edge_of_a_short_launch(void)
+{
+    assert_runs_exactly(sliceable(gemm(1000, 1024, 128, "tile = 128x256x64\n")), eager);
+}
+
+/* Chips whose SMs do not fill their GPCs, and grids that do not fill their waves. */
+static void test_any_chip_can_be_sliced(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (uint32_t round = 0; round < 24; round++) {
+        const uint32_t sms = (uint32_t)g_rand_int_range(random, 2, 24),
+                       gpcs = (uint32_t)g_rand_int_range(random, 4, 10),
+                       tiles = (uint32_t)g_rand_int_range(random, 4, 24);
+        const char *keys = round % 3 == 0 ? "cluster = 2x1" : round % 3 == 1 ? "persistent = true" : "";
+        const char *config =
+            text_of("[chip]\nsms = %u\ngpcs = %u\n[l2]\npartitions = %u\n%s", sms, gpcs, 1 + round % 2,
+                    gemm(128, 64 * tiles, 128, text_of("tile = 64x64x64\n%s\n", keys)));
+        const Result *exact = run_exactly(config), *fast = run_sampled(config);
+        g_assert_cmpuint(fast->faults->len, ==, 0);
+        g_assert_cmpuint(fast->skipped_instructions, <, fast->warp_instructions);
+        assert_near(warp_instructions, 0.1);
+        assert_near(cycles, 0.1);
+    }
+}
+
+static void test_a_fault_in_a_slice_is_told_as_in_an_exact_run(void)
+{
+    const char *config = sliceable(counting("setp.eq.u32 %p, %b, 1; @%p trap;"));
+    g_assert_cmpuint(run_exactly(config)->faults->len, ==, 1);
+    assert_runs_exactly(config, eager);
+}
+
+int main(int argc, char **argv)
+{
+    tests_init(&argc, &argv);
+    g_test_add_func("/fast/slice/alike", test_a_slice_stands_for_the_chip);
+    g_test_add_func("/fast/slice/unlike", test_a_slice_of_unlike_blocks_takes_some_of_each);
+    g_test_add_func("/fast/slice/persistent", test_a_persistent_slice_allows_for_blocks_with_fewer_tiles);
+    g_test_add_func("/fast/slice/sharing", test_a_slice_is_spared_what_others_fetch);
+    g_test_add_func("/fast/slice/l2-in-doubt", test_no_slice_guesses_what_stays_in_l2);
+    g_test_add_func("/fast/slice/misses-hidden", test_a_slice_will_do_where_misses_cost_nothing);
+    g_test_add_func("/fast/slice/tail", test_no_slice_guesses_which_sms_get_the_last_blocks);
+    g_test_add_func("/fast/slice/small-input", test_no_slice_guesses_whether_one_small_input_stays);
+    g_test_add_func("/fast/slice/edges", test_no_slice_leaves_out_the_edge_of_a_short_launch);
+    g_test_add_func("/fast/slice/any-chip", test_any_chip_can_be_sliced);
+    g_test_add_func("/fast/slice/fault", test_a_fault_in_a_slice_is_told_as_in_an_exact_run);
+    return g_test_run();
+}
