@@ -85,12 +85,13 @@ static double plan_waves_and_loops(const Findings *found, double budget, Shortcu
                    wave = clusters_in_wave(chip, gpu);
     const double fewest = plan->rounds ? (double)clusters * share_never_dropped(plan->rounds)
                                        : (double)fewest_clusters(clusters, wave);
-    if (allowed == SHORTCUT_LOOPS && !hangs_on_l2(found))
+    const bool memory_sets_pace = hangs_on_l2(found) || (plan->rounds && feels_latency(found));
+    if (allowed == SHORTCUT_LOOPS && !memory_sets_pace)
         plan_cuts(found, budget / fewest, plan);
     const double effort = labour_effort(plan->cuts ? plan->cuts->kept : found->census->first->labour);
     plan->drops_waves = true;
     plan->waves = wave_plan_for(chip, gpu, found->census->first, plan->rounds, plan->cuts, budget / effort);
-    if (hangs_on_l2(found) || (plan->rounds && feels_latency(found)))
+    if (memory_sets_pace)
         plan->waves.longest_sure_period = 0;
     plan->l2_share = plan->cuts ? l2_share_for(found, plan) : 1;
     return effort * fewest;

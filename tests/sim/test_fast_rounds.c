@@ -20,6 +20,15 @@ static void test_rounds_are_dropped_and_their_loops_cut(void)
     assert_skips_in_tiles(gemm(2048, 2048, 4096, "tile = 128x256x64\npersistent = true\n"), 0.9);
 }
 
+/* Six rounds are too few to drop any while the period is unsure. Two stages do not hide a miss, but four do.
+ */
+static void test_no_loop_is_cut_in_rounds_that_wait_for_dram(void)
+{
+    const char *keys = "tile = 128x256x64\npersistent = true\n[dram]\nlatency_ns = 600\n";
+    assert_runs_exactly(gemm(1024, 1536, 2048, text_of("stages = 2\n%s", keys)), eager);
+    assert_skips_in_tiles(gemm(1024, 1536, 2048, text_of("stages = 4\n%s", keys)), 0.5);
+}
+
 /* The loop of the warps that store 28 tiles is no unrolled one over a tile's 64 steps. */
 static void test_the_loop_over_tiles_is_not_cut(void)
 {
@@ -91,6 +100,7 @@ int main(int argc, char **argv)
     tests_init(&argc, &argv);
     g_test_add_func("/fast/rounds/schedules", test_rounds_are_dropped);
     g_test_add_func("/fast/rounds/with-cuts", test_rounds_are_dropped_and_their_loops_cut);
+    g_test_add_func("/fast/rounds/latency", test_no_loop_is_cut_in_rounds_that_wait_for_dram);
     g_test_add_func("/fast/rounds/tile-loop", test_the_loop_over_tiles_is_not_cut);
     g_test_add_func("/fast/rounds/lanes", test_a_warp_leaves_its_rounds_whole);
     g_test_add_func("/fast/rounds/unlike", test_unlike_rounds_are_all_run);
