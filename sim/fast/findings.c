@@ -10,11 +10,11 @@ static const double latency_is_hidden = 1.03, latency_is_felt = 1.1, latency_dec
  * second. */
 static const double light_traffic = 0.5, light_writing = 0.35;
 
-Findings findings_for(const Chip *chip, const Census *census, const Rounds *rounds, bool repeats)
+Findings findings_for(const Chip *chip, const Census *census, const Rounds *rounds, LoopTrial loop)
 {
     Findings found = { chip, census, sharing_in(chip, census->first), { NAN, NAN } };
-    if (repeats || found.sharing.staying == STAYING_BOUNDED)
-        found.solo = solo_of(chip, census->first, rounds);
+    if (loop.overdraft > 0 || found.sharing.staying == STAYING_BOUNDED)
+        found.solo = solo_of(chip, census->first, rounds, loop);
     return found;
 }
 

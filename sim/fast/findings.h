@@ -11,9 +11,8 @@ typedef struct {
     Solo solo; /* not a number if nothing below needs it */
 } Findings;
 
-/* `chip` is ready to run the launch, and is left as it was. `rounds` may be null, and `repeats` says that
- * they or a loop can be cut short. */
-Findings findings_for(const Chip *chip, const Census *census, const Rounds *rounds, bool repeats);
+/* `chip` is ready to run the launch, and is left as it was. `rounds` may be null. */
+Findings findings_for(const Chip *chip, const Census *census, const Rounds *rounds, LoopTrial loop);
 
 /* A slice can be told what L2 would hold, or the launch would take as long if no input stayed there. */
 bool slice_has_its_l2(const Findings *found);

@@ -121,17 +121,17 @@ static Plan plan_for_census(const Chip *chip, const Census *census, double effor
                                                  : "its blocks are unlike each other" };
     if (plan.rounds && !try_rounds(chip, survey, plan.rounds))
         g_clear_pointer(&plan.rounds, g_free);
-    const double overdraft = overdraft_of(chip, survey, plan.rounds);
-    const bool needs_merging = overdraft > most_overdraft, persists = is_persistent(chip, survey);
+    const LoopTrial loop = try_main_loop(chip, survey, plan.rounds);
+    const bool needs_merging = loop.overdraft > most_overdraft, persists = is_persistent(chip, survey);
     if (needs_merging && persists && !(plan.rounds && effort > tiresome * budget)) {
         plan.why_exact = "it is persistent and its reads must merge, so that any GPC may fall behind";
         return plan;
     }
-    const Findings found = findings_for(chip, census, plan.rounds, overdraft > 0);
+    const Findings found = findings_for(chip, census, plan.rounds, loop);
     /* One GPC will do if GPCs share no data, or if the loop is known to keep its pace and later blocks even
      * the GPCs out. */
     const bool needs_two =
-        isfinite(found.sharing.dram_share) && (needs_merging || overdraft == 0 || persists);
+        isfinite(found.sharing.dram_share) && (needs_merging || loop.overdraft == 0 || persists);
     if (allowed >= SHORTCUT_SLICE && slice_can_stand_for(chip, census) && slice_has_its_l2(&found))
         plan_slice(&found, slice_sms_for(chip, budget / effort, needs_two ? 2 : 1), &plan);
     if (!census->are_alike)

@@ -69,28 +69,21 @@ bool try_rounds(const Chip *model, const Survey *survey, Rounds *rounds)
     return rounds->cycles_alone > 0;
 }
 
+static Trial run_shortest(const Chip *model, const Cuts *cuts, const Rounds *rounds, DramKind dram)
+{
+    return run_trial(model, cuts, rounds, rounds ? rounds->spare : 0, dram);
+}
+
 double try_cuts(const Chip *model, const Cuts *cuts, const Rounds *rounds)
 {
-    return run_trial(model, cuts, rounds, rounds ? rounds->spare : 0, USUAL_DRAM).step_cycles;
+    return run_shortest(model, cuts, rounds, USUAL_DRAM).step_cycles;
 }
 
-/* 0 if the trial fails. */
-static double whole_life(const Chip *model, const Cuts *cuts, const Rounds *rounds, DramKind dram)
+/* 0 if the trial failed. */
+static double whole_life(Trial shortest, const Cuts *cuts, const Rounds *rounds)
 {
-    const Trial trial = run_trial(model, cuts, rounds, rounds ? rounds->spare : 0, dram);
-    return trial.cycles / share_never_dropped(rounds) +
-           (cuts ? (double)cuts->block_steps * trial.step_cycles : 0);
-}
-
-Solo solo_of(const Chip *chip, const Survey *survey, const Rounds *rounds)
-{
-    g_autoptr(Cuts) cuts = cuts_for(chip, survey, rounds, 0);
-    double cycles = whole_life(chip, cuts, rounds, USUAL_DRAM);
-    if (cuts && cycles == 0) {
-        g_clear_pointer(&cuts, cuts_free);
-        cycles = whole_life(chip, NULL, rounds, USUAL_DRAM);
-    }
-    return (Solo){ cycles, cycles / whole_life(chip, cuts, rounds, INSTANT_DRAM) };
+    return shortest.cycles / share_never_dropped(rounds) +
+           (cuts ? (double)cuts->block_steps * shortest.step_cycles : 0);
 }
 
 /* Of clusters that each read `bytes` in `cycles`. */
@@ -102,13 +95,25 @@ static double share_of_l2(const Chip *chip, double bytes, double cycles)
            MIN(gpu->l2.read_bytes_per_tick, gpu->chip.gpcs * gpu->crossbar.gpc_read_bytes_per_tick);
 }
 
-double overdraft_of(const Chip *chip, const Survey *survey, const Rounds *rounds)
+LoopTrial try_main_loop(const Chip *chip, const Survey *survey, const Rounds *rounds)
 {
     g_autoptr(Cuts) cuts = cuts_for(chip, survey, rounds, 0);
-    const double step_cycles = cuts ? try_cuts(chip, cuts, rounds) : 0;
-    if (cuts && step_cycles > 0)
-        return share_of_l2(chip, (double)(cuts->whole.bytes_read - cuts->kept.bytes_read),
-                           (double)cuts->block_steps * step_cycles);
-    return rounds ? share_of_l2(chip, (double)survey->labour.bytes_read / rounds->count, rounds->cycles_alone)
-                  : 0;
+    const Trial trial = cuts ? run_shortest(chip, cuts, rounds, USUAL_DRAM) : (Trial){ 0 };
+    LoopTrial loop = { .cycles = whole_life(trial, cuts, rounds) };
+    if (cuts && trial.step_cycles > 0)
+        loop.overdraft = share_of_l2(chip, (double)(cuts->whole.bytes_read - cuts->kept.bytes_read),
+                                     (double)cuts->block_steps * trial.step_cycles);
+    else if (rounds)
+        loop.overdraft =
+            share_of_l2(chip, (double)survey->labour.bytes_read / rounds->count, rounds->cycles_alone);
+    return loop;
+}
+
+Solo solo_of(const Chip *chip, const Survey *survey, const Rounds *rounds, LoopTrial loop)
+{
+    g_autoptr(Cuts) cuts = loop.cycles > 0 ? cuts_for(chip, survey, rounds, 0) : NULL;
+    const double cycles =
+        cuts ? loop.cycles : whole_life(run_shortest(chip, NULL, rounds, USUAL_DRAM), NULL, rounds);
+    return (Solo){ cycles,
+                   cycles / whole_life(run_shortest(chip, cuts, rounds, INSTANT_DRAM), cuts, rounds) };
 }

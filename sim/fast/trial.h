@@ -11,14 +11,20 @@ bool try_rounds(const Chip *model, const Survey *survey, Rounds *rounds);
 /* Tries the cuts on as many clusters as will share an SM. Returns the cycles of a step, or 0 if they fail. */
 double try_cuts(const Chip *model, const Cuts *cuts, const Rounds *rounds);
 
-/* What the main loop would draw at that pace if no SM's reads were merged with its neighbours', over what L2
- * supplies. 0 if no loop can be cut and there are no `rounds`. */
-double overdraft_of(const Chip *chip, const Survey *survey, const Rounds *rounds);
+typedef struct {
+    /* What the loop would draw at its pace if no SM's reads were merged with its neighbours', over what L2
+     * supplies. 0 if no loop can be cut and there are no rounds. */
+    double overdraft;
+    double cycles; /* of a cluster's whole life, going by the cut loop; 0 if it cannot be cut */
+} LoopTrial;
+
+/* It takes every short cut that there is. `rounds` may be null. */
+LoopTrial try_main_loop(const Chip *chip, const Survey *survey, const Rounds *rounds);
 
 typedef struct {
     double cycles;       /* of a cluster's whole life */
     double latency_cost; /* those over what they would be if DRAM answered at once */
 } Solo;
 
-/* It takes every short cut that there is. `rounds` may be null. */
-Solo solo_of(const Chip *chip, const Survey *survey, const Rounds *rounds);
+/* Goes on from try_main_loop. */
+Solo solo_of(const Chip *chip, const Survey *survey, const Rounds *rounds, LoopTrial loop);
