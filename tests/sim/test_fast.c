@@ -88,9 +88,7 @@ static void test_a_cut_loop_still_hides_its_writes(void)
     const char *config =
         gemm(1024, 1536, 4096,
              "tile = 128x256x64\n[l2]\ndirty_share = 0\n[dram]\nwrite_gigabytes_per_second = 50\n");
-    const Result *exact = run_exactly(config), *fast = run_sampled(config);
-    g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 2);
-    assert_near(cycles, 0.03);
+    assert_skips_and_keeps_time(run_exactly(config), run_sampled(config), 0.5);
 }
 
 /* A and B take 8 MiB. Two stages do not hide a miss, but three do. */
@@ -99,9 +97,7 @@ static void test_no_loop_is_cut_whose_pace_hangs_on_l2(void)
     const char *keys = "tile = 128x256x64\n[l2]\nbytes = 9MiB\n[dram]\nlatency_ns = 600\n";
     assert_runs_exactly(gemm(1024, 1024, 2048, text_of("stages = 2\n%s", keys)), eager);
     const char *deeper = gemm(1024, 1024, 2048, text_of("stages = 3\n%s", keys));
-    const Result *exact = run_exactly(deeper), *fast = run_sampled(deeper);
-    g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 2);
-    assert_near(cycles, 0.03);
+    assert_skips_and_keeps_time(run_exactly(deeper), run_sampled(deeper), 0.5);
 }
 
 /* Their first requests come all at once, and so look like waves that take no time. */

@@ -27,12 +27,17 @@ const Result *run_sampled(const char *config)
     return run_config(config, eager);
 }
 
-void assert_extrapolates(const char *config, double least_skipped)
+void assert_skips_and_keeps_time(const Result *exact, const Result *fast, double least_skipped)
 {
-    const Result *exact = run_exactly(config), *fast = run_sampled(config);
     g_assert_cmpfloat((double)fast->skipped_instructions, >,
                       least_skipped * (double)exact->warp_instructions);
     assert_near(cycles, 0.03);
+}
+
+void assert_extrapolates(const char *config, double least_skipped)
+{
+    const Result *exact = run_exactly(config), *fast = run_sampled(config);
+    assert_skips_and_keeps_time(exact, fast, least_skipped);
     assert_near(time_us, 0.03);
     assert_near(sm_active_cycles, 0.05);
     assert_near(achieved_occupancy, 0.03);
@@ -74,9 +79,7 @@ const char *gemm(uint32_t m, uint32_t n, uint32_t k, const char *keys)
 void assert_skips_in_tiles(const char *config, double least_skipped)
 {
     const Result *exact = run_exactly(config), *fast = run_sampled(config);
-    g_assert_cmpfloat((double)fast->skipped_instructions, >,
-                      least_skipped * (double)exact->warp_instructions);
-    assert_near(cycles, 0.03);
+    assert_skips_and_keeps_time(exact, fast, least_skipped);
     assert_near(achieved_occupancy, 0.03);
     assert_near(warp_instructions, 0.02);
     assert_near(flops, 1e-4);

@@ -19,6 +19,7 @@ Result *run_config(const char *config, SimOptions options);
 const Result *run_exactly(const char *config);
 const Result *run_sampled(const char *config);
 
+void assert_skips_and_keeps_time(const Result *exact, const Result *fast, double least_skipped);
 void assert_extrapolates(const char *config, double least_skipped);
 void assert_runs_exactly(const char *config, SimOptions options);
 
