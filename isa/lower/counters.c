@@ -2,8 +2,8 @@
  * out. There are few, so loads come to share them, and a reader then waits for all that do. */
 #include "isa/lower/passes.h"
 
-/* Results that outlive their block have counters of their own, so that a loop never waits on a stale one.
- * Special functions finish in order, which lets ptxas make two or three counters do; here they are not
+/* Results that leave their block unread have counters of their own, so that a loop never waits on a stale
+ * one. Special functions finish in order, which lets ptxas make two or three counters do; here they are not
  * limited. */
 enum { FIRST_LOAD_COUNTER = OPERANDS_COUNTER + 1, FIRST_SPECIAL_COUNTER = 28, FIRST_LASTING_COUNTER = 48 };
 
@@ -17,6 +17,7 @@ typedef struct {
     const Gpu *gpu;
     Facts facts;
     Awaited *registers;
+    uint32_t *last_read_at; /* by register, up to the end of this block */
     uint32_t time, drained_at[DEPENDENCE_COUNTERS];
     uint32_t turn;
 } Walk;
@@ -98,15 +99,27 @@ static bool only_looks_ahead(const Walk *walk, const Block *block, const Instr *
     return true;
 }
 
+static void note_last_reads(Walk *walk, const Block *block)
+{
+    uint32_t time = walk->time;
+    FOR_EACH_POINTER (const Instr, instr, block->instrs) {
+        time++;
+        FOR_EACH_READ (source, instr)
+            walk->last_read_at[source->reg] = time;
+    }
+}
+
 static void assign_in_block(Walk *walk, const Block *block)
 {
     BlockCounters use = { .for_loads = counters_for_loads(walk->gpu, block) };
+    note_last_reads(walk, block);
     FOR_EACH_POINTER (Instr, instr, block->instrs) {
         bool has_result = false, outlives_block = false;
         use.taken &= ~drain_for(walk, instr);
         FOR_EACH_WRITE (result, instr) {
             has_result = true;
-            outlives_block |= is_live_out(&walk->facts, block, result->reg);
+            outlives_block |= walk->last_read_at[result->reg] <= walk->time &&
+                              is_live_out(&walk->facts, block, result->reg);
         }
         const Cost cost = cost_of(instr, walk->gpu);
         if (has_result && cost.is_counted && !only_looks_ahead(walk, block, instr))
@@ -177,7 +190,8 @@ void assign_counters(Kernel *kernel, const Gpu *gpu)
 {
     g_auto(Facts) facts = facts_of(kernel);
     g_autofree Awaited *registers = g_new0(Awaited, facts.count);
-    Walk walk = { gpu, facts, registers, .time = 1 };
+    g_autofree uint32_t *last_read_at = g_new0(uint32_t, facts.count);
+    Walk walk = { gpu, facts, registers, last_read_at, .time = 1 };
     FOR_EACH_POINTER (const Block, block, kernel->blocks)
         assign_in_block(&walk, block);
     g_autofree uint64_t *pending = find_pending(&facts, kernel);
