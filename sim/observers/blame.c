@@ -92,8 +92,14 @@ void blame_watch(Blame *blame, const Issue *issue, Cycle tensor_busy_until)
     if (blame->idle_since != tensor_busy_until) {
         memset(blame->idle, 0, sizeof blame->idle);
         blame->idle_since = tensor_busy_until;
-        blame->starved = 0;
+        blame->starved = blame->others_blocked = 0;
     }
+    Cycle *blocked_until = &blame->place->blocked_until[issue->warp % WARPGROUP_WARPS];
+    if (blame_wait(issue) == CAUSE_blocking)
+        *blocked_until = issue->at;
+    else if (blame_wait(issue) == CAUSE_barrier)
+        blame->others_blocked += interval_length(intersection(
+            (Interval){ issue_start(issue), issue->at }, (Interval){ tensor_busy_until, *blocked_until }));
     add_parts(blame, issue, tensor_busy_until, blame->idle);
     if (issue->cause == STALL_full_barrier && blame->starved_until <= issue->at)
         blame->starved +=
@@ -121,9 +127,9 @@ static Cause purpose_of(const Blame *blame, Cause doing)
         return CAUSE_math;
     if (doing == CAUSE_shared)
         return doing;
-    return blame->idle[CAUSE_data]       ? CAUSE_data
-           : blame->idle[CAUSE_blocking] ? CAUSE_blocking
-                                         : CAUSE_overhead;
+    return blame->idle[CAUSE_data]                                ? CAUSE_data
+           : blame->idle[CAUSE_blocking] || blame->others_blocked ? CAUSE_blocking
+                                                                  : CAUSE_overhead;
 }
 
 /* The spell of the other SM of a pair can be a little longer or shorter than the one that this warp saw. */
@@ -135,6 +141,7 @@ void blame_idle_spell(const Blame *blame, Cycle length, uint32_t cores, uint64_t
         if (blame->idle[doing])
             parts[purpose_of(blame, doing)] += blame->idle[doing];
     parts[CAUSE_stage] += take(&parts[CAUSE_data], blame->starved);
+    parts[CAUSE_blocking] += take(&parts[CAUSE_barrier], blame->others_blocked);
     for (Cause cause = 0; cause < CAUSE_COUNT && length; cause++)
         cycles[cause] += take(&length, parts[cause]) * cores;
     cycles[CAUSE_overhead] += length * cores;

@@ -11,8 +11,9 @@ enum { TRACKED_BARRIERS = 32 };
 /* What the warps in one of an SM's places for a block share. It starts as zeros. */
 typedef struct {
     Cycle vacated_at;
-    Cycle stored_at;                  /* in global memory */
-    Cycle freed_at[TRACKED_BARRIERS]; /* by full barrier: when its loader last got an empty stage */
+    Cycle stored_at;                      /* in global memory */
+    Cycle blocked_until[WARPGROUP_WARPS]; /* by place in a warpgroup: the end of the latest wait for MMAs */
+    Cycle freed_at[TRACKED_BARRIERS];     /* by full barrier: when its loader last got an empty stage */
 } Place;
 
 /* What a warp has done since its last MMA. */
@@ -32,6 +33,7 @@ typedef struct {
     Cycle idle_since;           /* its tensor core's present spell, */
     uint64_t idle[CAUSE_COUNT]; /* what the warp did during it, */
     uint64_t starved;           /* and how much of its wait for data came before a stage was free */
+    uint64_t others_blocked;    /* for how much of it the warps that it may wait for were waiting for MMAs */
     Cycle passed_at, starved_until;
 } Blame;
 
