@@ -82,8 +82,7 @@ void pace_note_trip(Pace *pace, const Warp *warp, uint32_t steps, Stage stage)
     const Chip *chip = pace->chip;
     const Sm *sm = warp->block->sm;
     BlockPace *blocks = &pace->blocks[(size_t)sm->id * chip->blocks_per_sm], *block = &blocks[warp->slot];
-    Figures now = figures_of_time(chip, warp->issued_at);
-    now.of[FIGURE_WAVEFRONTS] = (double)sm->lsu.shared.wavefronts;
+    const Figures now = figures_of_time(chip, warp->issued_at);
     const uint64_t sm_steps = pace->sm_steps[sm->id] += steps;
     if (block->company && block->company == company_on(sm, blocks)) {
         /* A greedy scheduler can starve the other blocks, so it is the steps of all that show the SM's pace.
@@ -164,7 +163,7 @@ TimeCut pace_time_cut(const Pace *pace, const Sm *sms)
     const uint32_t count = chip->gpu->chip.sms;
     TimeCut cut = { 0 };
     g_autofree SmEnd *ends = g_new0(SmEnd, count);
-    Figures all = { 0 };
+    double active_cycles = 0;
     for (uint32_t sm = 0; sm < count && nearest_timed(pace, 1); sm++) {
         const Figures end = figures_of_time(chip, sms[sm].active_until);
         ends[sm] = (SmEnd){ gpc_of_sm(chip->gpu, sm), 0, end, end };
@@ -173,12 +172,11 @@ TimeCut pace_time_cut(const Pace *pace, const Sm *sms)
             const Figures lost = figures_times(share_of_step(pace, sm, blocks), (double)steps);
             ends[sm].cut_steps += steps;
             ends[sm].full_end = figures_plus(ends[sm].full_end, lost, 1);
-            all = figures_plus(all, lost, 1);
+            active_cycles += lost.of[FIGURE_CYCLES];
             cut.block_cycles += lost.of[FIGURE_CYCLES] * blocks;
         }
     }
     cut.launch = figures_plus(latest_end(ends, count, true), latest_end(ends, count, false), -1);
-    cut.launch.of[FIGURE_ACTIVE_CYCLES] = all.of[FIGURE_CYCLES];
-    cut.launch.of[FIGURE_WAVEFRONTS] = all.of[FIGURE_WAVEFRONTS];
+    cut.launch.of[FIGURE_ACTIVE_CYCLES] = active_cycles;
     return cut;
 }

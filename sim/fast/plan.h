@@ -18,6 +18,7 @@ typedef struct {
     Cuts *cuts;            /* null if loops stay whole */
     double step_alone;     /* cycles that a step of those loops takes on an SM with the memory to itself */
     double l2_share;       /* that is used while they are cut */
+    double wavefronts;     /* of the whole launch, if loops are cut: timed trips would not count them right */
     const char *why_exact; /* should nothing be left out */
 } Plan;
 

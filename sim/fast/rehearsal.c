@@ -47,7 +47,7 @@ bool rehearsal_run(Rehearsal *rehearsal, uint64_t first, uint64_t count)
     for (uint64_t cluster = first; cluster < first + count; cluster++)
         g_array_append_val(clusters, cluster);
     rehearsal->chip.chosen = clusters;
-    chip_run(&rehearsal->chip, &(SimOptions){ 0 }, result);
+    rehearsal->wavefronts = chip_run(&rehearsal->chip, &(SimOptions){ 0 }, result).shared_wavefronts;
     rehearsal->chip.chosen = NULL;
     return !rehearsal->chip.machine->halt.kind && !result->faults->len;
 }

@@ -9,6 +9,7 @@ typedef struct {
     Gpu gpu;
     Clock clock;
     GlobalMemory memory;
+    uint64_t wavefronts; /* of shared memory, once it has run */
 } Rehearsal;
 
 /* `model` is ready to run the launch, and is left as it was. */

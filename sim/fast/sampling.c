@@ -170,6 +170,9 @@ static void make_up(const Sampling *sampling, ChipTotals totals, Figures traffic
     if (sampling->plan->slice)
         sample->skipped =
             make_up_chip(sampling->chip, sampling->plan->slice_growth, simulated, traffic, sample->skipped);
+    if (sampling->plan->cuts)
+        sample->skipped.of[FIGURE_WAVEFRONTS] =
+            MAX(sampling->plan->wavefronts - simulated.of[FIGURE_WAVEFRONTS], 0);
     sample->skipped_instructions = role_tally_work(tally).instructions - issued;
 }
 

@@ -232,7 +232,9 @@ static bool watch_cluster(Surveyor *surveyor, const Chip *model, uint64_t cluste
     chip->observers = &observer;
     chip->observer_count = 1;
     chip->sampler = (Sampler){ surveyor, .on_branch = note_branch, .copies_first_rows = true };
-    return rehearsal_run(rehearsal, cluster, 1);
+    const bool finished = rehearsal_run(rehearsal, cluster, 1);
+    surveyor->survey->wavefronts = rehearsal->wavefronts;
+    return finished;
 }
 
 Survey *survey_cluster(const Chip *chip, uint64_t cluster)

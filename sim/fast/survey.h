@@ -36,6 +36,7 @@ enum { SURVEYED_BUFFERS = 64 };
 typedef struct {
     Labour labour;
     Cycle cycles;              /* from its start to its last request */
+    uint64_t wavefronts;       /* of shared memory */
     uint64_t input_bytes_read; /* from buffers; and below, from each of the first */
     uint64_t bytes_read_from[SURVEYED_BUFFERS];
     uint32_t writers; /* a bit for each warp of a block that writes global memory */

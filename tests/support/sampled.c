@@ -44,7 +44,7 @@ void assert_extrapolates(const char *config, double least_skipped)
     assert_near(tensor_utilization, 0.03);
     assert_near(warp_instructions, 0.03);
     assert_near(flops, 0.01);
-    assert_near(shared_wavefronts, 0.03);
+    assert_near(shared_wavefronts, 0.01);
     assert_near(l2_read_bytes, 0.25);
     g_assert_cmpuint(fast->roles->len, ==, exact->roles->len);
     double total = 0;
@@ -83,6 +83,7 @@ void assert_skips_in_tiles(const char *config, double least_skipped)
     assert_near(achieved_occupancy, 0.03);
     assert_near(warp_instructions, 0.02);
     assert_near(flops, 1e-4);
+    assert_near(shared_wavefronts, 0.01);
 }
 
 const char *counting(const char *before)
