@@ -38,6 +38,7 @@ typedef struct {
     uint8_t counter;     /* the one that its own result holds up */
     uint8_t reads;       /* register-file reads */
     uint8_t fresh_reads; /* those left when it follows its predecessor at once and hits the reuse cache */
+    uint8_t mma_reads;   /* what an mma takes of the register file instead */
     bool ends_run;       /* its successor is not simply the next in the array: ask the stepper */
     bool polls;          /* it is in a loop that does nothing but wait for a change */
     bool is_sole_poll;   /* and that loop is one block, in which this test is all that could change */

@@ -233,6 +233,23 @@ Trip port_read(SmPort *port, LineRequest request, const Route *route, double now
     return (Trip){ sent, G_UNLIKELY(crossbar->jitter) ? done + jitter_at(port, sent) : done };
 }
 
+/* All zeros come from one place in the partition, so they hold up one lane of each of its GPCs. */
+Trip port_read_zeros(SmPort *port, uint32_t bytes, double now)
+{
+    Crossbar *crossbar = port->crossbar;
+    const ReadCost *cost = &crossbar->read_costs[1];
+    const double sent = take_lane(&port->reads, now, cost->sm_cycles);
+    const Ticks asked = clock_ticks_at(crossbar->clock, sent);
+    const float duration = (float)(bytes / crossbar->l2->spec->zero_bytes_per_tick);
+    for (GpcPort *gpc = crossbar->gpcs; gpc < crossbar->gpcs + crossbar->gpc_count; gpc++)
+        if (gpc != port->gpc && gpc->partition == port->gpc->partition)
+            calendar_book(gpc->inwards, asked, duration);
+    const Ticks passed = calendar_book(port->gpc->inwards, asked, duration);
+    crossbar->l2->read_bytes += cost->bytes;
+    return_credit(&port->reads, crossbar, passed);
+    return (Trip){ sent, back_at(crossbar, passed + crossbar->l2->latency) };
+}
+
 static Trip send(SmPort *port, LineRequest request, double now,
                  Ticks (*serve)(L2 *, uint32_t, LineRequest, Ticks))
 {

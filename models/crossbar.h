@@ -109,3 +109,6 @@ static inline void route_warm_host(Route route)
 Trip port_read(SmPort *port, LineRequest request, const Route *route, double now);
 Trip port_write(SmPort *port, LineRequest request, double now);
 Trip port_atomic(SmPort *port, LineRequest request, double now);
+
+/* For a row of a TMA box that lies outside its tensor. L2's counters show it as one sector. */
+Trip port_read_zeros(SmPort *port, uint32_t bytes, double now);

@@ -5,7 +5,7 @@
 extern const EmbeddedFile builtin_gpus[];
 
 static const char *const scheduling_policy_names[] = { "greedy-youngest", "greedy-oldest", "round-robin",
-                                                       NULL };
+                                                       "oldest-block", NULL };
 
 const Parameter gpu_parameters[PARAMETER_COUNT] = {
 #define SECTION(...)

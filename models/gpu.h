@@ -31,7 +31,12 @@ enum { WARP_SIZE = 32, WARPGROUP_WARPS = 4, LINE_BYTES = 128, SECTOR_BYTES = 32,
 /* As compute capabilities. wgmma is Hopper's alone, and GeForce parts from sm_120 on have no tcgen05. */
 enum { WGMMA_ARCHITECTURE = 90, FIRST_TCGEN05_ARCHITECTURE = 100, LAST_TCGEN05_ARCHITECTURE = 119 };
 
-typedef enum { POLICY_GREEDY_YOUNGEST, POLICY_GREEDY_OLDEST, POLICY_ROUND_ROBIN } SchedulingPolicy;
+typedef enum {
+    POLICY_GREEDY_YOUNGEST,
+    POLICY_GREEDY_OLDEST,
+    POLICY_ROUND_ROBIN,
+    POLICY_OLDEST_BLOCK
+} SchedulingPolicy;
 
 #define SECTION(section, Spec) typedef struct {
 #define WHOLE(section, key, ...) uint32_t key;

@@ -20,6 +20,7 @@ Lsu lsu_for(HostPool *pool, const Gpu *gpu, Coalescer *coalescer, SmPort port, u
                   l1_of_size(pool, l1_bytes),
                   queue_of_depth(pool, MIN(gpu->l1.misses, l1_bytes / LINE_BYTES)),
                   queue_of_depth(pool, gpu->l1.misses),
+                  queue_of_depth(pool, gpu->l1.tag_queue),
                   0,
                   0 };
 }
@@ -253,6 +254,14 @@ static Cycle serve_lines(Lsu *lsu, const LsuJob *job, const Footprint *footprint
                : load_past_l1(lsu, job->kind == LSU_COPY ? &lsu->copies : &lsu->misses, &lines);
 }
 
+/* However many lines a copy has, it takes from the pipe only the time to write them. The accesses behind it
+ * wait for the tags only once the queue in front of those is full. */
+static void pass_copy_to_tags(Lsu *lsu, uint32_t written, Cycle now)
+{
+    shared_port_occupy(&lsu->shared, cycle_as_real(MAX(now, queue_has_room_at(&lsu->at_tags))), written);
+    queue_push(&lsu->at_tags, cycle_nearest(lsu->tags_free));
+}
+
 LsuTimes lsu_global(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now)
 {
     const uint32_t written =
@@ -262,17 +271,18 @@ LsuTimes lsu_global(Lsu *lsu, LsuFeeder *feeder, const LsuJob *job, Cycle now)
     /* It reaches the tags through the same pipe as the shared-memory accesses ahead of it. */
     lsu->tags_free = MAX(lsu->tags_free, MAX(start, lsu->shared.free_at));
     Cycle done = serve_lines(lsu, job, footprint, written);
-    double through = lsu->tags_free;
+    double through = lsu->tags_free, passed_on = through;
     if (job->kind == LSU_COPY && job->bypasses_l1) {
-        shared_port_occupy(&lsu->shared, cycle_as_real(now), MAX(footprint->line_count, written));
+        pass_copy_to_tags(lsu, written, now);
+        passed_on = MAX(start, lsu->shared.free_at);
     } else if (job->kind != LSU_PREFETCH) {
         const double read_out =
             pass_port(lsu, now, start, MAX(footprint->line_count, footprint->wavefronts) + written);
-        through = MAX(through, read_out);
+        passed_on = through = MAX(through, read_out);
     }
 
-    const Cycle left = cycle_nearest(through);
+    const Cycle left = cycle_nearest(passed_on);
     queue_push(&feeder->global_queue, left);
-    done = MAX(done, left - 1) + lsu->gpu->l1.latency;
+    done = MAX(done, cycle_nearest(through) - 1) + lsu->gpu->l1.latency;
     return (LsuTimes){ left, done + (job->kind == LSU_COPY ? lsu->gpu->l1.async_latency : 0) };
 }

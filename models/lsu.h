@@ -21,6 +21,7 @@ typedef struct {
     SmPort port;
     L1 l1;
     Queue misses, copies; /* cp.async that bypasses L1 lands in shared memory, and holds no line */
+    Queue at_tags;        /* those copies, until their lines have been looked up */
     double tags_free, remote_free;
 } Lsu;
 
@@ -38,7 +39,7 @@ typedef struct {
 } LsuJob;
 
 typedef struct {
-    Cycle left; /* when the instruction was through the unit */
+    Cycle left; /* when the unit had read its operands and passed it on */
     Cycle done; /* when its result is there, or its write has been taken */
 } LsuTimes;
 

@@ -14,27 +14,42 @@ static inline uint32_t registers_allocated(const Gpu *gpu, uint32_t per_thread)
  * left is their total bandwidth, with the few cycles' slack in which an instruction may read its operands. */
 typedef struct {
     uint64_t per_cycle;
-    uint64_t booked; /* reads, counted from cycle 0 */
+    uint64_t booked;   /* reads, counted from cycle 0 */
+    uint64_t with_mma; /* the same with those of mmas, which take what the others leave */
 } ReadPorts;
 
 /* An instruction has three cycles in which to read, and the last must be left for the one after it. */
 enum { READ_SLACK_CYCLES = 2 };
 
+/* A running wgmma has the whole file for its accumulators for this long, and then leaves it for as long. */
+enum { WGMMA_BURST_CYCLES = 16 };
+
 static inline ReadPorts read_ports_for(const Gpu *gpu)
 {
-    return (ReadPorts){ (uint64_t)gpu->registers.banks * gpu->registers.ports, 0 };
+    return (ReadPorts){ (uint64_t)gpu->registers.banks * gpu->registers.ports, 0, 0 };
 }
 
-/* Books an instruction's reads, and returns the first cycle at which the next can issue. A running wgmma has
- * one of two banks every cycle for its accumulators, so operands then take turns at the other. */
-static inline Cycle read_ports_book(ReadPorts *ports, Cycle now, uint32_t reads, bool wgmma_runs)
+/* Books an instruction's reads, and returns the first cycle at which the next can issue. The scheduler's
+ * wgmmas run until `wgmma_end`. */
+static inline Cycle read_ports_book(ReadPorts *ports, Cycle now, uint32_t reads, Cycle wgmma_end)
 {
     if (!reads)
         return now + 1;
-    ports->booked = MAX(ports->booked, now * ports->per_cycle) + (reads << wgmma_runs);
+    if (now < wgmma_end && (wgmma_end - now - 1) / WGMMA_BURST_CYCLES % 2)
+        return now + (wgmma_end - now - 1) % WGMMA_BURST_CYCLES + 1 + READ_SLACK_CYCLES;
+    ports->with_mma += reads;
+    ports->booked = MAX(ports->booked, now * ports->per_cycle) + reads;
     if (G_LIKELY(ports->booked <= (now + READ_SLACK_CYCLES) * ports->per_cycle))
         return now + 1;
     return divide_up(ports->booked, ports->per_cycle) - READ_SLACK_CYCLES + 1;
+}
+
+/* The same for an mma, which holds up only the next mma. Returns the cycles until its reads are done. */
+static inline uint32_t read_ports_book_mma(ReadPorts *ports, Cycle now, uint32_t reads)
+{
+    const uint64_t start = now * ports->per_cycle;
+    ports->with_mma = MAX(ports->with_mma, start) + reads;
+    return (uint32_t)(ports->with_mma - start) / (uint32_t)ports->per_cycle;
 }
 
 /* A block's spare registers per thread. Each scheduler has its own file, and a warpgroup has a warp in each.

@@ -56,6 +56,11 @@ static void note_trip(Tma *tma, double sent, Cycle done)
     tma->landed = MAX(tma->landed, done);
 }
 
+static double request_gap(const Tma *tma, uint32_t bytes)
+{
+    return MAX(tma->gpu->tma.request_interval, bytes * tma->cycles_per_byte);
+}
+
 /* Requests that differ only in their lines, which are evenly spaced. */
 typedef struct {
     LineRequest first;
@@ -67,8 +72,7 @@ typedef struct {
 HOT_PATH static uint32_t read_series(Tma *tma, const Series *series, double until)
 {
     const TmaSpec *spec = &tma->gpu->tma;
-    const double wgmma_until = tma->shared->wgmma_until,
-                 gap = MAX(spec->request_interval, series->bytes * tma->cycles_per_byte),
+    const double wgmma_until = tma->shared->wgmma_until, gap = request_gap(tma, series->bytes),
                  gap_beside_wgmma = gap * (1 + spec->wgmma_slowdown * (1 - tma->shared->spare));
     const uint64_t stride = series->stride;
     SmPort *port = tma->port;
@@ -156,14 +160,10 @@ static Series next_series(const Tma *tma, const BulkCopy *copy)
                                : (Series){ first, bytes, 1, box->strides[0] / LINE_BYTES };
 }
 
-/* L2's counters show a sector for each row outside the tensor. The rate is that of all asking for the same
- * one. */
-static void request_zeros(Tma *tma)
+static void request_zeros(Tma *tma, uint32_t row_bytes)
 {
-    const LineRequest request = { .sectors = 1, .on_miss = 1, .goes_alone = true };
-    const Route route = port_route(tma->port, request.line);
-    const Trip trip = port_read(tma->port, request, &route, can_request_at(tma));
-    note_trip(tma, trip.sent + tma->gpu->tma.request_interval, trip.done);
+    const Trip trip = port_read_zeros(tma->port, row_bytes, can_request_at(tma));
+    note_trip(tma, trip.sent + request_gap(tma, row_bytes), trip.done);
 }
 
 /* Returns whether the job has no requests left. */
@@ -184,7 +184,7 @@ static bool make_requests(Tma *tma, const BulkCopy *copy, double until)
     for (; copy->kind == BULK_LOAD && tma->row < box_rows(box) + copy->rows_clipped; tma->row++) {
         if (tma->now >= until)
             return false;
-        request_zeros(tma);
+        request_zeros(tma, box->row_bytes);
     }
     return true;
 }

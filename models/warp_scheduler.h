@@ -17,8 +17,11 @@ typedef struct {
      * because each use of it puts them off again. */
     Cycle rivals_from, contestants_from;
     Pipe contested;
+    uint8_t ties_won; /* 1 if `pick` would go before any rival that is ready at the same time, or else 0 */
+    uint8_t eldest;   /* the oldest block's only warp here, or MAX_SM_WARPS if it has several */
     Cycle pipe_free[PIPE_COUNT];
-    uint8_t pipe[MAX_SM_WARPS]; /* warps are kept oldest first */
+    uint8_t pipe[MAX_SM_WARPS];   /* warps are kept oldest first */
+    uint8_t elders[MAX_SM_WARPS]; /* how many of the others belong to older blocks */
     Cycle ready[MAX_SM_WARPS];
 } WarpScheduler;
 
@@ -38,24 +41,30 @@ void scheduler_choose(WarpScheduler *scheduler);
 /* scheduler_choose, for when only this warp has changed, by being ready sooner. */
 void scheduler_offer(WarpScheduler *scheduler, uint32_t warp);
 
-/* Under a greedy policy, the warp that issued last goes on for as long as no other can issue before it. This
- * is until when that is sure to hold. */
-static inline Cycle scheduler_unrivalled_until(const WarpScheduler *scheduler)
+/* But for round robin, the warp that issued last goes on for as long as no other can take its turn. That is
+ * sure to hold before this cycle. */
+static inline Cycle scheduler_rivalled_at(const WarpScheduler *scheduler)
 {
     return MIN(scheduler->rivals_from,
-               MAX(scheduler->contestants_from, scheduler->pipe_free[scheduler->contested]));
+               MAX(scheduler->contestants_from, scheduler->pipe_free[scheduler->contested])) +
+           scheduler->ties_won;
 }
 
-/* scheduler_choose under a greedy policy, for when `pick` has issued and only it has changed: it is now ready
- * at this time and for this pipe. It seldom looks at the others. */
+/* scheduler_choose under any policy but round robin, for when `pick` has issued and only it has changed: it
+ * is now ready at this time and for this pipe. It seldom looks at the others. */
 static inline void scheduler_choose_again(WarpScheduler *scheduler, Cycle ready, size_t pipe)
 {
     const Cycle next = MAX(ready, scheduler->pipe_free[pipe]);
-    if (pipe != PIPE_SPECIAL && (next <= scheduler->free_at || next <= scheduler_unrivalled_until(scheduler)))
+    if ((next <= scheduler->free_at || next < scheduler_rivalled_at(scheduler)) &&
+        (pipe != PIPE_SPECIAL || scheduler->policy == POLICY_OLDEST_BLOCK))
         scheduler->next = MAX(next, scheduler->free_at);
     else
         scheduler_choose(scheduler);
 }
+
+/* Returns the place of a new warp, which is the last. The masks say which places hold warps of older blocks
+ * than its own, and which of younger ones. */
+uint32_t scheduler_add(WarpScheduler *scheduler, uint64_t older, uint64_t younger);
 
 /* The younger warps each move down a place. */
 void scheduler_remove(WarpScheduler *scheduler, uint32_t warp);

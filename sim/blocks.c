@@ -18,9 +18,15 @@ void cluster_release(Cluster *cluster)
 
 static void join_core(Warp *warp, SubCore *core)
 {
+    uint64_t older = 0, younger = 0;
+    for (uint32_t place = 0; place < core->scheduler.count; place++) {
+        const uint64_t serial = core->warps[place]->block->serial;
+        older |= (uint64_t)(serial < warp->block->serial) << place;
+        younger |= (uint64_t)(serial > warp->block->serial) << place;
+    }
     warp->core = core;
-    warp->place = (uint8_t)core->scheduler.count;
-    core->warps[core->scheduler.count++] = warp;
+    warp->place = (uint8_t)scheduler_add(&core->scheduler, older, younger);
+    core->warps[warp->place] = warp;
 }
 
 static void leave_core(const Warp *warp)
@@ -65,7 +71,7 @@ static void warp_launch(Resident *block, uint32_t index, Cycle block_start)
     const uint32_t slot = block->slot * sm->chip->warps_per_block + index;
     /* Successive blocks start on successive schedulers, so that unlike warps of each do not pile up on one.
      */
-    const uint64_t turn = sm->chip->warps_per_block % gpu->sm.schedulers ? 0 : sm->launched_blocks;
+    const uint64_t turn = sm->chip->warps_per_block % gpu->sm.schedulers ? 0 : block->serial - 1;
     SubCore *core = &sm->cores[(slot + turn) % gpu->sm.schedulers];
     Warp *warp = &block->warps[index];
     if (!sm->steppers[slot])
@@ -99,10 +105,10 @@ static void block_launch(Resident *block, Cycle at)
     if (sm->resident_blocks++ == 0)
         sm->active_until = MAX(sm->active_until, at);
     sm->blocks[block->slot] = block;
+    block->serial = ++sm->launched_blocks;
     ANNOUNCE(sm->chip, on_block_start, &(BlockNews){ block->state, block->slot, at });
     for (uint32_t index = 0; index < block->live_warps; index++)
         warp_launch(block, index, at);
-    block->serial = ++sm->launched_blocks;
 }
 
 void cluster_launch(Chip *chip, Sm *sms, uint64_t index, const Vacancy *places, Cycle at)

@@ -1,7 +1,7 @@
 /* The issue loop. Nothing ticks: each scheduler knows when it issues next, and the soonest goes first.
  *
- * The compiler makes two copies of it. That for a plain run is spared observers, a scalar core and schedulers
- * that are not greedy, and takes short cuts that change no cycle. */
+ * The compiler makes two copies of it. That for a plain run is spared observers, a scalar core and round
+ * robin, and takes short cuts that change no cycle. */
 #include "sim/sm.h"
 
 void announce_issues(Chip *chip)
@@ -74,16 +74,21 @@ static inline void explain_wait(Sm *sm, const SubCore *core, Warp *warp, Cycle n
 static inline void book_issue(SubCore *core, uint64_t *issues, const Operation *operation, Cycle now)
 {
     const size_t pipe = operation->pipe;
-    core->pipe_blocked[pipe] += operation->refusal;
+    uint32_t interval = operation->interval;
+    if (operation->mma_reads) {
+        const uint32_t reading = read_ports_book_mma(&core->ports, now, operation->mma_reads);
+        interval = MAX(interval, reading);
+    }
+    core->pipe_blocked[pipe] += operation->refusal + interval - operation->interval;
     core->pipe_taken_at[pipe] = now;
-    core->scheduler.pipe_free[pipe] = now + operation->interval;
+    core->scheduler.pipe_free[pipe] = now + interval;
     issues[operation->number]++;
 }
 
 /* Returns the first cycle at which the scheduler can issue again. */
 static inline Cycle book_reads(SubCore *core, uint32_t reads, Cycle now)
 {
-    return read_ports_book(&core->ports, now, reads, now < core->tensor_free);
+    return read_ports_book(&core->ports, now, reads, core->tensor_free);
 }
 
 static inline void start_issue(Sm *sm, SubCore *core, Warp *warp, Cycle now, bool is_plain)
@@ -113,7 +118,7 @@ static inline bool waits_are_over(const SubCore *core, const Warp *warp, const O
 /* The last cycle before `limit` at which the warp that issued at `now` is sure to be chosen again. */
 static inline Cycle keeps_turn_until(const WarpScheduler *scheduler, Cycle now, Cycle limit)
 {
-    return MIN(MAX(scheduler_unrivalled_until(scheduler), now + 1), limit - 1);
+    return MIN(MAX(scheduler_rivalled_at(scheduler), now + 2), limit) - 1;
 }
 
 /* Most operations issue just when the stall count before them says, and then there is nothing to choose and

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { MOST_PARAMETERS = 8 };
+enum { MOST_PARAMETERS = 9 };
 
 typedef struct {
     const char *key, *words;
@@ -24,8 +24,9 @@ static const Improvement improvements[] = {
       .halved = { AT(tma.request_interval), AT(crossbar.request_interval) } },
     { "l2_bandwidth", "L2 bandwidth doubled",
       .doubled = { AT(l2.read_bytes_per_tick), AT(l2.write_bytes_per_tick), AT(l2.link_bytes_per_tick),
-                   AT(crossbar.gpc_read_bytes_per_tick), AT(crossbar.gpc_write_bytes_per_tick),
-                   AT(crossbar.read_bytes_per_cycle), AT(crossbar.write_bytes_per_cycle) } },
+                   AT(l2.zero_bytes_per_tick), AT(crossbar.gpc_read_bytes_per_tick),
+                   AT(crossbar.gpc_write_bytes_per_tick), AT(crossbar.read_bytes_per_cycle),
+                   AT(crossbar.write_bytes_per_cycle) } },
     { "dram_bandwidth", "DRAM bandwidth doubled",
       .doubled = { AT(dram.gigabytes_per_second), AT(dram.write_gigabytes_per_second) } },
     { "shared_bandwidth", "shared-memory bandwidth doubled",

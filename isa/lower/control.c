@@ -1,6 +1,9 @@
 /* Stall counts. The hardware checks no fixed latency: ptxas gives each instruction a count of cycles that
  * covers them. */
 #include "isa/lower/passes.h"
+#include "models/register_file.h"
+
+#include <math.h>
 
 typedef struct {
     uint64_t at;
@@ -23,12 +26,25 @@ static void count_reads(const Coder *coder, const Instr *instr, Operation *opera
     for (uint32_t i = 0; i < instr->src_count && order_of(instr) == ORDER_PURE; i++) {
         const Operand source = instr->src[i];
         const Instr *previous = coder->previous;
-        const bool repeats = i > 0 && instr->src[i - 1].reg == source.reg;
+        bool repeats = false;
+        for (uint32_t earlier = 0; earlier < i; earlier++)
+            repeats |= instr->src[earlier].reg == source.reg;
         const bool reads = !repeats && registers_taken(coder->varying, source);
         operation->reads += reads;
         const bool is_cached = previous && i < previous->src_count && previous->src[i].reg == source.reg;
         operation->fresh_reads = (uint8_t)(operation->fresh_reads + (reads && !is_cached));
     }
+}
+
+/* Its measured interval already allows for them. */
+static uint8_t mma_reads(const Coder *coder, const Instr *instr, Cost cost)
+{
+    const Gpu *gpu = coder->gpu;
+    uint32_t registers = 0;
+    for (uint32_t i = 0; i < instr->src_count; i++)
+        registers += MAX(registers_taken(coder->varying, instr->src[i]), 1);
+    const uint64_t most = MIN(cost.timing.interval * read_ports_for(gpu).per_cycle, UINT8_MAX);
+    return (uint8_t)MIN((uint64_t)lround(registers * gpu->registers.mma_reads), most);
 }
 
 static void issue(Coder *coder, const Instr *instr, Cost cost)
@@ -53,7 +69,10 @@ static void issue(Coder *coder, const Instr *instr, Cost cost)
         .flops = cost.flops,
         .line = instr->line,
     };
-    count_reads(coder, instr, &operation);
+    if (instr->action == ACTION_mma)
+        operation.mma_reads = mma_reads(coder, instr, cost);
+    else
+        count_reads(coder, instr, &operation);
     g_array_append_val(coder->operations, operation);
     coder->issued_at = start;
     coder->pipe_free[cost.pipe] = start + cost.timing.interval;

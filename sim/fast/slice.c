@@ -65,6 +65,7 @@ static Gpu gpu_of_slice(const Chip *chip, uint32_t sms)
     gpu.crossbar.merge_entries = part_of(whole->crossbar.merge_entries, partition_share);
     gpu.l2.read_bytes_per_tick *= partition_share;
     gpu.l2.write_bytes_per_tick *= partition_share;
+    gpu.l2.zero_bytes_per_tick *= partition_share;
     gpu.l2.bytes = MAX(part_of(whole->l2.bytes, share), 64 * KIB);
     gpu.dram.channels = part_of(whole->dram.channels, share);
     gpu.dram.gigabytes_per_second *= share;

@@ -227,6 +227,23 @@ static void test_tma_pays_for_parts_of_sectors_and_for_clipped_rows(void)
     g_assert_cmpuint(engine_cycles(0, 128, 7), ==, (1 + 7) * 10);
 }
 
+/* When GPC `reader` gets a line, after GPC 0 has asked for 1,000 ticks of zeros. */
+static Cycle read_behind_zeros(uint32_t reader)
+{
+    Path *path = path_with("chip.gpcs=4 l2.partitions=2 l2.far_latency=0 l2.zero_bytes_per_tick=1.28");
+    SmPort port = port_for(path->pool, path->crossbar, reader);
+    for (uint32_t row = 0; row < 10; row++)
+        port_read_zeros(&path->port, LINE_BYTES, row);
+    return port_read(&port, whole_line(1), (Route[]){ port_route(&port, 1) }, 10).done;
+}
+
+static void test_zeros_hold_up_their_partition_alone(void)
+{
+    g_assert_cmpuint(read_behind_zeros(0), >, 1000);
+    g_assert_cmpuint(read_behind_zeros(2), ==, read_behind_zeros(0));
+    g_assert_cmpuint(read_behind_zeros(1), <, 500);
+}
+
 /* A load of 5 rows in each of 3 planes, with the engine stopped every `quantum` cycles. */
 static void assert_reads_each_line_once(uint32_t row_bytes, uint64_t stride, Cycle quantum)
 {
@@ -310,6 +327,7 @@ int main(int argc, char **argv)
     g_test_add_func("/chip/merge-halves", test_reads_of_two_halves_of_a_line_cannot_be_joined);
     g_test_add_func("/chip/merge-entries", test_many_reads_push_each_other_out_of_the_merger);
     g_test_add_func("/chip/tma-rows", test_tma_pays_for_parts_of_sectors_and_for_clipped_rows);
+    g_test_add_func("/chip/zeros", test_zeros_hold_up_their_partition_alone);
     g_test_add_func("/chip/tma-resumes", test_tma_goes_on_where_it_stopped);
     g_test_add_func("/chip/write-back", test_only_a_share_of_l2_stays_dirty);
     g_test_add_func("/chip/clock", test_the_clock_steps_down_droops_and_recovers);

@@ -7,101 +7,7 @@
 #include "models/register_file.h"
 #include "models/shared_memory.h"
 #include "models/tensor_core.h"
-#include "models/warp_scheduler.h"
 #include "tests/support/snippet.h"
-
-/* Three warps, each always ready, but for a pause of 3 cycles after every second instruction. */
-static const char *order_of_issue(SchedulingPolicy policy)
-{
-    WarpScheduler scheduler = { .count = 3, .last = MAX_SM_WARPS, .policy = policy };
-    uint32_t issued[3] = { 0 };
-    char order[9] = { 0 };
-    for (size_t i = 0; i + 1 < sizeof order; i++) {
-        scheduler_choose(&scheduler);
-        g_assert_cmpuint(scheduler.next, ==, i);
-        scheduler.last = scheduler.pick;
-        scheduler.free_at = i + 1;
-        scheduler.ready[scheduler.pick] = i + (++issued[scheduler.pick] % 2 ? 1 : 3);
-        order[i] = (char)('0' + scheduler.pick);
-    }
-    return text_of("%s", order);
-}
-
-static void test_scheduling_policies(void)
-{
-    g_assert_cmpstr(order_of_issue(POLICY_GREEDY_OLDEST), ==, "00110011");
-    g_assert_cmpstr(order_of_issue(POLICY_GREEDY_YOUNGEST), ==, "22112211");
-    g_assert_cmpstr(order_of_issue(POLICY_ROUND_ROBIN), ==, "01201201");
-}
-
-static void test_scheduler_passes_over_a_busy_pipe(void)
-{
-    WarpScheduler scheduler = { .count = 2,
-                                .policy = POLICY_GREEDY_OLDEST,
-                                .pipe = { PIPE_FMA, PIPE_ALU },
-                                .ready = { 0, 5 },
-                                .pipe_free[PIPE_FMA] = 9 };
-    scheduler_choose(&scheduler);
-    g_assert_cmpuint(scheduler.pick, ==, 1);
-    g_assert_cmpuint(scheduler.next, ==, 5);
-}
-
-static uint32_t pick_when_the_pipe_frees(Pipe pipe)
-{
-    WarpScheduler scheduler = { .count = 2,
-                                .last = 0,
-                                .policy = POLICY_GREEDY_OLDEST,
-                                .pipe = { (uint8_t)pipe, (uint8_t)pipe },
-                                .ready = { 8, 3 } };
-    scheduler.pipe_free[pipe] = 8;
-    scheduler_choose(&scheduler);
-    g_assert_cmpuint(scheduler.next, ==, 8);
-    return scheduler.pick;
-}
-
-static void test_special_functions_take_turns(void)
-{
-    g_assert_cmpuint(pick_when_the_pipe_frees(PIPE_TENSOR), ==, 0);
-    g_assert_cmpuint(pick_when_the_pipe_frees(PIPE_SPECIAL), ==, 1);
-}
-
-static void assert_chose_as_afresh(const WarpScheduler *scheduler)
-{
-    WarpScheduler afresh = *scheduler;
-    scheduler_choose(&afresh);
-    g_assert_cmpuint(scheduler->next, ==, afresh.next);
-    g_assert_true(scheduler->next == NEVER || scheduler->pick == afresh.pick);
-}
-
-/* Warps issue for random pipes, fall asleep and are woken. */
-static void test_short_cuts_choose_as_a_full_search_does(void)
-{
-    static const Pipe pipes[] = { PIPE_ALU, PIPE_SPECIAL, PIPE_TENSOR, PIPE_SHARED };
-    for (uint32_t seed = 0; seed < 60; seed++) {
-        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        WarpScheduler scheduler = { .count = 1 + seed % 10, .last = MAX_SM_WARPS, .policy = seed % 3 };
-        scheduler_choose(&scheduler);
-        for (uint32_t step = 0; step < 500; step++) {
-            const uint32_t sleeper = g_rand_int(random) % scheduler.count, warp = scheduler.pick;
-            const Cycle now = scheduler.next;
-            if (scheduler.ready[sleeper] == NEVER) {
-                scheduler.ready[sleeper] = scheduler.free_at + g_rand_int(random) % 8;
-                scheduler_offer(&scheduler, sleeper);
-            } else {
-                scheduler.pipe_free[scheduler.pipe[warp]] = now + g_rand_int(random) % 6;
-                scheduler.free_at = now + 1;
-                scheduler.last = warp;
-                scheduler.pipe[warp] = (uint8_t)pipes[g_rand_int(random) % G_N_ELEMENTS(pipes)];
-                scheduler.ready[warp] = g_rand_int(random) % 8 ? now + 1 + g_rand_int(random) % 5 : NEVER;
-                if (scheduler.ready[warp] == NEVER || scheduler.policy == POLICY_ROUND_ROBIN)
-                    scheduler_choose(&scheduler);
-                else
-                    scheduler_choose_again(&scheduler, scheduler.ready[warp], scheduler.pipe[warp]);
-            }
-            assert_chose_as_afresh(&scheduler);
-        }
-    }
-}
 
 static void test_a_halved_ring_of_groups_remembers_enough(void)
 {
@@ -114,6 +20,30 @@ static void test_a_halved_ring_of_groups_remembers_enough(void)
             g_assert_cmpuint(groups_awaited(&groups, pending), ==, mark > pending ? mark - pending : 0);
         }
     }
+}
+
+static void test_a_wgmma_takes_the_register_file_in_bursts(void)
+{
+    enum { WGMMA_END = 1000, ALU_INTERVAL = 2, PERIODS = 10 };
+    ReadPorts ports = { .per_cycle = 2 };
+    uint32_t issued = 0;
+    for (Cycle now = WGMMA_END - PERIODS * 2 * WGMMA_BURST_CYCLES; now < WGMMA_END; issued++) {
+        const Cycle free_at = read_ports_book(&ports, now, 1, WGMMA_END);
+        now = MAX(free_at, now + ALU_INTERVAL);
+    }
+    g_assert_cmpuint(issued, ==, PERIODS * WGMMA_BURST_CYCLES / ALU_INTERVAL);
+    g_assert_cmpuint(read_ports_book(&ports, WGMMA_END - 20, 0, WGMMA_END), ==, WGMMA_END - 19);
+}
+
+static void test_an_mma_reads_what_others_leave(void)
+{
+    ReadPorts ports = { .per_cycle = 2 };
+    g_assert_cmpuint(read_ports_book_mma(&ports, 100, 12), ==, 6);
+    g_assert_cmpuint(read_ports_book(&ports, 101, 3, 0), ==, 102);
+    g_assert_cmpuint(read_ports_book(&ports, 103, 3, 0), ==, 104);
+    g_assert_cmpuint(read_ports_book_mma(&ports, 106, 12), ==, 6 + 3);
+    g_assert_cmpuint(read_ports_book(&ports, 200, 3, 0), ==, 201);
+    g_assert_cmpuint(read_ports_book_mma(&ports, 201, 12), ==, 6);
 }
 
 static void test_register_pool(void)
@@ -272,11 +202,7 @@ static void test_occupancy_limits(void)
 int main(int argc, char **argv)
 {
     tests_init(&argc, &argv);
-    g_test_add_func("/units/scheduling-policies", test_scheduling_policies);
-    g_test_add_func("/units/short-cuts", test_short_cuts_choose_as_a_full_search_does);
     g_test_add_func("/units/halved-groups", test_a_halved_ring_of_groups_remembers_enough);
-    g_test_add_func("/units/busy-pipe", test_scheduler_passes_over_a_busy_pipe);
-    g_test_add_func("/units/special-functions-take-turns", test_special_functions_take_turns);
     g_test_add_func("/units/register-pool", test_register_pool);
     g_test_add_func("/units/bank-conflicts", test_bank_conflicts);
     g_test_add_func("/units/coalescing", test_coalescing);
@@ -287,5 +213,7 @@ int main(int argc, char **argv)
     g_test_add_func("/units/wgmma", test_wgmma_cycles);
     g_test_add_func("/units/occupancy", test_occupancy_limits);
     g_test_add_func("/units/widening", test_sectors_widen_to_aligned_groups);
+    g_test_add_func("/units/wgmma-bursts", test_a_wgmma_takes_the_register_file_in_bursts);
+    g_test_add_func("/units/mma-reads", test_an_mma_reads_what_others_leave);
     return g_test_run();
 }

@@ -24,7 +24,8 @@ static const char *const pieces[] = {
 /* With one block on an SM at a time, a warp is known by its SM and its number. */
 static Snippet random_snippet(uint32_t seed)
 {
-    static const char *const policies[] = { "greedy-youngest", "greedy-oldest", "round-robin" };
+    static const char *const policies[] = { "greedy-youngest", "greedy-oldest", "round-robin",
+                                            "oldest-block" };
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(GString) body = g_string_new(NULL);
     for (uint32_t i = 0; i < 8; i++)
@@ -38,7 +39,8 @@ static Snippet random_snippet(uint32_t seed)
                 body->str),
         .settings = text_of(
             "chip.sms=%d sm.blocks=1 kernel.grid=%u kernel.block=%u sm.policy=%s launch.warp_interval=0", SMS,
-            1 + seed % SMS, 1 + g_rand_int(random) % (MOST_WARPS * WARP_SIZE), policies[seed % 3]),
+            1 + seed % SMS, 1 + g_rand_int(random) % (MOST_WARPS * WARP_SIZE),
+            policies[seed % G_N_ELEMENTS(policies)]),
     };
 }
 

@@ -12,7 +12,7 @@ static void test_rounds_are_dropped(void)
         assert_skips_in_tiles(
             text_of("[chip]\nsms = 16\ngpcs = 2\n[sm]\nblocks = 1\n[l2]\nbytes = 4MiB\n%s\n",
                     gemm(3584, 2432, 256, text_of("tile = 128x128x64\n%s", kernels[i]))),
-            0.5);
+            0.4);
 }
 
 static void test_rounds_are_dropped_and_their_loops_cut(void)

@@ -189,6 +189,30 @@ static void test_cp_async_into_one_bank_asks_lane_by_lane(void)
                      WARP_SIZE * SECTOR_BYTES);
 }
 
+/* A copy of 32 lines takes the tags for 32 cycles, and four to write. The chain of loads behind it would show
+ * either. */
+static void test_a_load_passes_copies_that_wait_for_the_tags(void)
+{
+    const char *start = "mad.lo.u32 %r1, %t, 16, tile; mad.wide.u32 %d1, %t, 1024, %data;" SETTLED,
+               *copy = "cp.async.cg.shared.global [%r1], [%d1], 16;",
+               *end = "ld.volatile.shared.u32 %r0, [%r1]; and.b32 %r0, %r0, 1; add.u32 %r0, %r0, 3000; "
+                      "nanosleep.u32 %r0;";
+    assert_cycles(cost_of(start, copy, end, "l1.tag_queue=64 l1.misses=4096"), 4);
+    g_assert_cmpfloat(cost_of(start, copy, end, "l1.tag_queue=4 l1.misses=4096"), >=, 32);
+}
+
+/* The second exponential is under way while the first one's result is used, though the next trip needs both.
+ */
+static void test_a_result_that_is_read_in_its_block_has_a_counter_to_itself(void)
+{
+    const char *loop = VARYING "mov.u32 %r3, 8; again: .pragma \"nounroll\"; ex2.approx.ftz.f32 %r0, %r0;"
+                               "ex2.approx.ftz.f32 %r1, %r1; add.f32 %r2, %r2, %r0; add.f32 %r2, %r2, %r2;"
+                               "add.f32 %r2, %r2, %r1; sub.u32 %r3, %r3, 1; setp.gt.s32 %p0, %r3, 0; @%p0 "
+                               "bra again; mov.u32 %r0, %r2;";
+    const char *slow = "pipes.special_latency=200 pipes.fma_latency=50 pipes.special_interval=";
+    g_assert_cmpint(cycles_of(loop, text_of("%s40", slow)), ==, cycles_of(loop, text_of("%s20", slow)));
+}
+
 static void test_lone_sms_take_pairs_but_no_larger_cluster(void)
 {
     const char *two_gpcs = "chip.sms=8 chip.gpcs=2 cluster.lone_sms=2 sm.blocks=1 kernel.grid=8";
@@ -374,6 +398,8 @@ int main(int argc, char **argv)
     g_test_add_func("/timing/merged-reads", test_reads_of_one_line_merge_within_a_gpc);
     g_test_add_func("/timing/far-jump", test_a_far_jump_costs_more_than_a_near_one);
     g_test_add_func("/timing/cp-async-conflicts", test_cp_async_into_one_bank_asks_lane_by_lane);
+    g_test_add_func("/timing/cp-async-tags", test_a_load_passes_copies_that_wait_for_the_tags);
+    g_test_add_func("/timing/counters", test_a_result_that_is_read_in_its_block_has_a_counter_to_itself);
     g_test_add_func("/timing/lone-sms", test_lone_sms_take_pairs_but_no_larger_cluster);
     g_test_add_func("/timing/fp8-mma", test_an_fp8_mma_is_widened_where_the_gpu_lacks_it);
     g_test_add_func("/timing/tma", test_tma_rate_and_latency);

@@ -25,6 +25,11 @@
     .kind = READ_BANDWIDTH, .threads = 1024, .step_bytes = 16384, .steps = 4, .step = instruction
 #define LOAD "ld.global.cg.v4.b32 {%x0, %x1, %x2, %x3}, [%at + <i*16384>];\n" USE_FOUR
 #define STORE "st.global.v4.b32 [%at + <i*16384>], {%thread, %block, %turn, %zero};\n"
+/* Each warp copies halves of eight lines. */
+#define HALF_LINES                                                                                           \
+    "mad.lo.u32 %x4, %thread, 16, %shared;\nshr.u32 %x0, %thread, 2;\n"                                      \
+    "mad.wide.u32 %a1, %x0, 1152, %data;\nbfe.u32 %x0, %thread, 0, 2;\nmad.wide.u32 %a1, %x0, 16, %a1;\n"
+#define LOAD_SHARED(offset) "ld.volatile.shared.v4.b32 {%x0, %x1, %x2, %x3}, [%x4 + " #offset "];\n" USE_FOUR
 #define IN_L2 .laps = 2, .rounds = 8
 #define FROM_DRAM .passes = 1, .laps = 16, .rounds = 16
 
@@ -47,6 +52,11 @@ const Probe memory_probes[] = {
       STREAM("cp.async.cg.shared.global [%x4 + <i*16384>], [%at + <i*16384>], 16;\ncp.async.commit_group;\n"
              "cp.async.wait_group 3;\n"),
       .finish = "cp.async.wait_all;\n" },
+    { "cp-async-beside-loads", .threads = 512, .fills_shared = true, .results = 1, .step_bytes = 32768,
+      .steps = 8, .laps = 1, .rounds = 16, .setup = HALF_LINES,
+      .step = "cp.async.cg.shared.global [%x4 + <i*8192>], [%a1 + <i*128>], 16;\n" LOAD_SHARED(65536)
+          LOAD_SHARED(73728),
+      .close = "cp.async.commit_group;\ncp.async.wait_group 1;\n", .drain = "cp.async.wait_all;\n" },
     { "sm-store-rate", "crossbar.write_bytes_per_cycle", STREAM(STORE), IN_L2 },
     /* Four bytes in each sector. */
     { "sm-partial-store-rate", .threads = 512, .step_bytes = 16384, .steps = 4, IN_L2,

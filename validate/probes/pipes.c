@@ -1,4 +1,4 @@
-/* The arithmetic pipes, branches and instruction fetch, seen by one warp. */
+/* The arithmetic pipes, branches and instruction fetch, seen by one warp; and the choice among warps. */
 #include "validate/probes/probe.h"
 
 /* One chain of dependent instructions shows the latency; eight side by side show the interval. */
@@ -27,6 +27,10 @@ const Probe pipe_probes[] = {
     { "double-rate", "pipes.double_interval", CHAINS(wide_results, 8, DOUBLE_FMA) },
     { "special-latency", "pipes.special_latency", CHAINS(results, 1, EXPONENTIAL) },
     { "special-rate", "pipes.special_interval", CHAINS(results, 8, EXPONENTIAL) },
+    /* Any of three blocks could fill the pipe. In order of age they take two thirds as long, on average, as
+       by turns. */
+    { "oldest-block-first", .threads = 128, .blocks_per_sm = 3, .passes = 1,
+      CHAINS(results, 8, EXPONENTIAL) },
     { "pack-rate", CHAINS(results, 8, "cvt.rn.f16x2.f32 %r<own>, %r<own>, %r<own>;") },
     { "predicate-latency", "pipes.predicate_latency",
       CHAINS(results, 1, "setp.lt.f32 %p0, %r0, 0f3F800000;\n@%p0 fma.rn.f32 %r0, %r0, %r0, 0f3E000000;") },
