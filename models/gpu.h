@@ -7,7 +7,7 @@
 typedef uint64_t Cycle;
 
 /* Later than anything that happens, yet safe to add to and to shift. */
-#define NEVER (UINT64_C(1) << 54)
+#define NEVER (UINT64_C(1) << 50)
 
 /* Units that are shared by fractions of a cycle keep their times as reals. The host converts to and from a
  * signed number in one instruction, and an unsigned one in many. */

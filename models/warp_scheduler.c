@@ -2,6 +2,67 @@
 
 enum { FEW_WARPS = 6 };
 
+/* Every warp counts as a contestant, which does no harm to a bound and spares the host a branch. */
+static inline void note_rivals(WarpScheduler *scheduler)
+{
+    const Pipe contested =
+        scheduler->pipe_free[PIPE_SHARED] > scheduler->pipe_free[PIPE_TENSOR] ? PIPE_SHARED : PIPE_TENSOR;
+    const Cycle own = scheduler->ready[scheduler->pick], contested_free = scheduler->pipe_free[contested];
+    Cycle others = NEVER, contestants = NEVER;
+    scheduler->ready[scheduler->pick] = scheduler->pipe_free[contested] = NEVER;
+    for (size_t warp = 0; warp < scheduler->count; warp++) {
+        contestants = MIN(contestants, scheduler->ready[warp]);
+        others = MIN(others, scheduler_ready_with_pipe(scheduler, warp));
+    }
+    scheduler->ready[scheduler->pick] = own;
+    scheduler->pipe_free[contested] = contested_free;
+    scheduler->rivals_from = others;
+    scheduler->contestants_from = contestants;
+    scheduler->contested = contested;
+}
+
+static inline void note_ties(WarpScheduler *scheduler)
+{
+    const bool is_sole_eldest = scheduler->pick == 0 && (scheduler->count == 1 || scheduler->elders[1]);
+    scheduler->ties_won = is_sole_eldest || scheduler->policy != POLICY_OLDEST_BLOCK;
+}
+
+/* The oldest block that can issue does, and its warps take turns, downwards. One number ranks a warp by its
+ * time, its block and its turn. A long search ends with the first block that can issue at once. */
+static inline void search_blocks(WarpScheduler *scheduler, bool is_long)
+{
+    enum { TURNS = MAX_SM_WARPS, RANKS = TURNS * TURNS };
+    const uint64_t first_turn = scheduler->last - 1, late = (scheduler->free_at + 1) * RANKS;
+    uint64_t best = NEVER * RANKS + first_turn % TURNS;
+    for (size_t warp = 0; warp < scheduler->count; warp++) {
+        const uint64_t elders = scheduler->elders[warp];
+        if (is_long && best < late && elders == warp)
+            break;
+        const uint64_t rank =
+            scheduler_earliest(scheduler, warp) * RANKS + elders * TURNS + (first_turn - warp) % TURNS;
+        best = MIN(best, rank);
+    }
+    scheduler->next = best / RANKS;
+    scheduler->pick = (uint32_t)((first_turn - best) % TURNS);
+}
+
+/* A warp first goes on for as long as it can issue without a gap. Among many, rivals are not worth a search.
+ */
+static inline void choose_by_block(WarpScheduler *scheduler, bool has_many)
+{
+    const uint32_t last = scheduler->last;
+    if (last < scheduler->count && scheduler_ready_with_pipe(scheduler, last) <= scheduler->free_at) {
+        scheduler->next = scheduler->free_at;
+        scheduler->pick = last;
+    } else {
+        search_blocks(scheduler, has_many);
+    }
+    if (has_many)
+        scheduler->rivals_from = 0;
+    else
+        note_rivals(scheduler);
+}
+
 typedef struct {
     Cycle ready; /* by itself and its pipe */
     size_t warp;
@@ -30,26 +91,8 @@ static void take_turns(WarpScheduler *scheduler)
             scheduler->pick = warp;
 }
 
-/* Every warp counts as a contestant, which does no harm to a bound and spares the host a branch. */
-static void note_rivals(WarpScheduler *scheduler)
-{
-    const Pipe contested =
-        scheduler->pipe_free[PIPE_SHARED] > scheduler->pipe_free[PIPE_TENSOR] ? PIPE_SHARED : PIPE_TENSOR;
-    const Cycle own = scheduler->ready[scheduler->pick], contested_free = scheduler->pipe_free[contested];
-    Cycle others = NEVER, contestants = NEVER;
-    scheduler->ready[scheduler->pick] = scheduler->pipe_free[contested] = NEVER;
-    for (size_t warp = 0; warp < scheduler->count; warp++) {
-        contestants = MIN(contestants, scheduler->ready[warp]);
-        others = MIN(others, scheduler_ready_with_pipe(scheduler, warp));
-    }
-    scheduler->ready[scheduler->pick] = own;
-    scheduler->pipe_free[contested] = contested_free;
-    scheduler->rivals_from = others;
-    scheduler->contestants_from = contestants;
-    scheduler->contested = contested;
-}
-
-static void choose_by_warp(WarpScheduler *scheduler)
+/* The policies that know nothing of blocks. */
+static inline void choose_by_warp(WarpScheduler *scheduler)
 {
     const size_t count = scheduler->count, last = scheduler->last;
     const bool stays = last < count && scheduler->policy != POLICY_ROUND_ROBIN;
@@ -66,47 +109,46 @@ static void choose_by_warp(WarpScheduler *scheduler)
     if (scheduler->next == scheduler->pipe_free[PIPE_SPECIAL] &&
         scheduler->pipe[scheduler->pick] == PIPE_SPECIAL)
         take_turns(scheduler);
-}
-
-/* A warp goes on while it can issue without a gap. Otherwise the oldest block that can issue does, and its
- * warps take turns, downwards. One number ranks a warp by all three, so the search has no branch. */
-static void choose_by_block(WarpScheduler *scheduler)
-{
-    enum { PLACES = MAX_SM_WARPS };
-    const size_t count = scheduler->count, last = scheduler->last;
-    if (last < count && scheduler_ready_with_pipe(scheduler, last) <= scheduler->free_at) {
-        scheduler->next = scheduler->free_at;
-        scheduler->pick = (uint32_t)last;
-        return;
-    }
-    const Cycle latest = UINT64_MAX / PLACES / PLACES;
-    uint64_t best = UINT64_MAX;
-    for (size_t warp = 0; warp < count; warp++) {
-        const Cycle earliest = MIN(scheduler_earliest(scheduler, warp), latest);
-        best = MIN(best, (earliest * PLACES + scheduler->elders[warp]) * PLACES + (last - 1 - warp) % PLACES);
-    }
-    const Cycle next = best / PLACES / PLACES;
-    scheduler->next = next < latest ? next : NEVER;
-    scheduler->pick = (uint32_t)((last - 1 - best) % PLACES);
-}
-
-static void note_ties(WarpScheduler *scheduler)
-{
-    scheduler->ties_won = scheduler->policy != POLICY_OLDEST_BLOCK || scheduler->pick == scheduler->eldest;
+    /* Among many warps that keep the scheduler busy, one is sure to be a rival at once. */
+    if (count > FEW_WARPS && scheduler->next <= scheduler->free_at)
+        scheduler->rivals_from = 0;
+    else
+        note_rivals(scheduler);
 }
 
 HOT_PATH void scheduler_choose(WarpScheduler *scheduler)
 {
-    if (scheduler->policy == POLICY_OLDEST_BLOCK)
-        choose_by_block(scheduler);
-    else
+    if (scheduler->policy != POLICY_OLDEST_BLOCK)
         choose_by_warp(scheduler);
-    note_ties(scheduler);
-    /* Among many warps that keep the scheduler busy, one is sure to be a rival at once. */
-    if (scheduler->count > FEW_WARPS && scheduler->next <= scheduler->free_at)
-        scheduler->rivals_from = 0;
+    else if (scheduler->count > FEW_WARPS)
+        choose_by_block(scheduler, true);
     else
-        note_rivals(scheduler);
+        choose_by_block(scheduler, false);
+    note_ties(scheduler);
+}
+
+/* Most GEMMs have two warps here, which hand the tensor pipe back and forth. The rival's pipe is then the
+ * contested one, whichever it is, and the bound is exact. */
+static inline void choose_between_two(WarpScheduler *scheduler, Cycle own)
+{
+    const uint32_t other = scheduler->pick ^ 1;
+    const Cycle theirs = scheduler_earliest(scheduler, other);
+    const bool stays = own < theirs + scheduler->ties_won;
+    scheduler->next = MIN(own, theirs);
+    const uint32_t rival = stays ? other : scheduler->pick;
+    scheduler->pick = rival ^ 1;
+    scheduler->rivals_from = NEVER;
+    scheduler->contestants_from = scheduler->ready[rival];
+    scheduler->contested = scheduler->pipe[rival];
+    note_ties(scheduler);
+}
+
+void scheduler_choose_rival(WarpScheduler *scheduler, Cycle own)
+{
+    if (scheduler->count == 2 && scheduler->policy == POLICY_OLDEST_BLOCK)
+        choose_between_two(scheduler, own);
+    else
+        scheduler_choose(scheduler);
 }
 
 void scheduler_offer(WarpScheduler *scheduler, uint32_t warp)
@@ -125,35 +167,30 @@ void scheduler_offer(WarpScheduler *scheduler, uint32_t warp)
     }
 }
 
-static void find_eldest(WarpScheduler *scheduler)
+static void move_warp(WarpScheduler *scheduler, uint32_t to, uint32_t from)
 {
-    uint32_t found = 0;
-    for (uint32_t warp = 0; warp < scheduler->count; warp++)
-        if (scheduler->elders[warp] == 0)
-            scheduler->eldest = (uint8_t)(found++ ? MAX_SM_WARPS : warp);
+    scheduler->ready[to] = scheduler->ready[from];
+    scheduler->pipe[to] = scheduler->pipe[from];
+    scheduler->elders[to] = scheduler->elders[from];
 }
 
-uint32_t scheduler_add(WarpScheduler *scheduler, uint64_t older, uint64_t younger)
+void scheduler_insert(WarpScheduler *scheduler, uint32_t place, bool starts_block)
 {
-    const uint32_t place = scheduler->count++;
-    scheduler->elders[place] = 0;
-    for (uint32_t warp = 0; warp < place; warp++) {
-        scheduler->elders[place] += (uint8_t)(older >> warp & 1);
-        scheduler->elders[warp] += (uint8_t)(younger >> warp & 1);
+    for (uint32_t later = scheduler->count++; later > place; later--) {
+        move_warp(scheduler, later, later - 1);
+        scheduler->elders[later]++;
     }
-    find_eldest(scheduler);
-    return place;
+    scheduler->elders[place] = starts_block ? (uint8_t)place : scheduler->elders[place - 1];
+    scheduler->last += scheduler->last >= place && scheduler->last < MAX_SM_WARPS;
 }
 
-void scheduler_remove(WarpScheduler *scheduler, uint32_t warp)
+void scheduler_remove(WarpScheduler *scheduler, uint32_t place)
 {
-    for (uint32_t other = 0; other < scheduler->count; other++)
-        if (scheduler->elders[other] > scheduler->elders[warp])
-            scheduler->elders[other]--;
-    const size_t younger = --scheduler->count - warp;
-    memmove(&scheduler->ready[warp], &scheduler->ready[warp + 1], younger * sizeof scheduler->ready[0]);
-    memmove(&scheduler->pipe[warp], &scheduler->pipe[warp + 1], younger * sizeof scheduler->pipe[0]);
-    memmove(&scheduler->elders[warp], &scheduler->elders[warp + 1], younger * sizeof scheduler->elders[0]);
+    scheduler->count--;
+    for (uint32_t later = place; later < scheduler->count; later++) {
+        move_warp(scheduler, later, later + 1);
+        if (scheduler->elders[later] > place)
+            scheduler->elders[later]--;
+    }
     scheduler->last = MAX_SM_WARPS;
-    find_eldest(scheduler);
 }

@@ -18,9 +18,8 @@ typedef struct {
     Cycle rivals_from, contestants_from;
     Pipe contested;
     uint8_t ties_won; /* 1 if `pick` would go before any rival that is ready at the same time, or else 0 */
-    uint8_t eldest;   /* the oldest block's only warp here, or MAX_SM_WARPS if it has several */
     Cycle pipe_free[PIPE_COUNT];
-    uint8_t pipe[MAX_SM_WARPS];   /* warps are kept oldest first */
+    uint8_t pipe[MAX_SM_WARPS];   /* warps are kept block by block, the oldest first */
     uint8_t elders[MAX_SM_WARPS]; /* how many of the others belong to older blocks */
     Cycle ready[MAX_SM_WARPS];
 } WarpScheduler;
@@ -50,6 +49,9 @@ static inline Cycle scheduler_rivalled_at(const WarpScheduler *scheduler)
            scheduler->ties_won;
 }
 
+/* For scheduler_choose_again alone: `pick` cannot issue until `own`, and a rival may be sooner. */
+void scheduler_choose_rival(WarpScheduler *scheduler, Cycle own);
+
 /* scheduler_choose under any policy but round robin, for when `pick` has issued and only it has changed: it
  * is now ready at this time and for this pipe. It seldom looks at the others. */
 static inline void scheduler_choose_again(WarpScheduler *scheduler, Cycle ready, size_t pipe)
@@ -59,12 +61,10 @@ static inline void scheduler_choose_again(WarpScheduler *scheduler, Cycle ready,
         (pipe != PIPE_SPECIAL || scheduler->policy == POLICY_OLDEST_BLOCK))
         scheduler->next = MAX(next, scheduler->free_at);
     else
-        scheduler_choose(scheduler);
+        scheduler_choose_rival(scheduler, next);
 }
 
-/* Returns the place of a new warp, which is the last. The masks say which places hold warps of older blocks
- * than its own, and which of younger ones. */
-uint32_t scheduler_add(WarpScheduler *scheduler, uint64_t older, uint64_t younger);
-
-/* The younger warps each move down a place. */
-void scheduler_remove(WarpScheduler *scheduler, uint32_t warp);
+/* A new warp goes behind the others of its block, if there are any. The later warps each move a place, and
+ * after either the scheduler must choose again. */
+void scheduler_insert(WarpScheduler *scheduler, uint32_t place, bool starts_block);
+void scheduler_remove(WarpScheduler *scheduler, uint32_t place);

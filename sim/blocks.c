@@ -16,27 +16,28 @@ void cluster_release(Cluster *cluster)
     g_rc_box_release_full(cluster, cluster_clear);
 }
 
+static void seat(SubCore *core, Warp *warp, uint32_t place)
+{
+    core->warps[place] = warp;
+    warp->place = (uint8_t)place;
+}
+
 static void join_core(Warp *warp, SubCore *core)
 {
-    uint64_t older = 0, younger = 0;
-    for (uint32_t place = 0; place < core->scheduler.count; place++) {
-        const uint64_t serial = core->warps[place]->block->serial;
-        older |= (uint64_t)(serial < warp->block->serial) << place;
-        younger |= (uint64_t)(serial > warp->block->serial) << place;
-    }
+    uint32_t place = core->scheduler.count;
+    for (; place && core->warps[place - 1]->block->serial > warp->block->serial; place--)
+        seat(core, core->warps[place - 1], place);
+    scheduler_insert(&core->scheduler, place, !place || core->warps[place - 1]->block != warp->block);
+    seat(core, warp, place);
     warp->core = core;
-    warp->place = (uint8_t)scheduler_add(&core->scheduler, older, younger);
-    core->warps[warp->place] = warp;
 }
 
 static void leave_core(const Warp *warp)
 {
     SubCore *core = warp->core;
     scheduler_remove(&core->scheduler, warp->place);
-    for (uint32_t place = warp->place; place < core->scheduler.count; place++) {
-        core->warps[place] = core->warps[place + 1];
-        core->warps[place]->place = (uint8_t)place;
-    }
+    for (uint32_t place = warp->place; place < core->scheduler.count; place++)
+        seat(core, core->warps[place + 1], place);
     scheduler_choose(&core->scheduler);
 }
 

@@ -7,12 +7,10 @@ static WarpScheduler scheduler_with(SchedulingPolicy policy, const char *blocks)
 {
     WarpScheduler scheduler = { .last = MAX_SM_WARPS, .policy = policy };
     for (const char *block = blocks; *block; block++) {
-        uint64_t older = 0, younger = 0;
-        for (uint32_t place = 0; place < scheduler.count; place++) {
-            older |= (uint64_t)(blocks[place] < *block) << place;
-            younger |= (uint64_t)(blocks[place] > *block) << place;
-        }
-        scheduler_add(&scheduler, older, younger);
+        uint32_t place = 0;
+        for (const char *other = blocks; other < block; other++)
+            place += *other <= *block;
+        scheduler_insert(&scheduler, place, strchr(blocks, *block) == block);
     }
     return scheduler;
 }
@@ -36,9 +34,9 @@ static void test_the_oldest_blocks_warps_take_turns(void)
     g_assert_cmpstr(order_at_a_pipe(scheduler_with(POLICY_OLDEST_BLOCK, "abc")), ==, "000000");
     g_assert_cmpstr(order_at_a_pipe(scheduler_with(POLICY_OLDEST_BLOCK, "aaab")), ==, "210210");
     WarpScheduler mixed = scheduler_with(POLICY_OLDEST_BLOCK, "bacb");
-    g_assert_cmpstr(order_at_a_pipe(mixed), ==, "111111");
-    scheduler_remove(&mixed, 1);
-    g_assert_cmpstr(order_at_a_pipe(mixed), ==, "202020");
+    g_assert_cmpstr(order_at_a_pipe(mixed), ==, "000000");
+    scheduler_remove(&mixed, 0);
+    g_assert_cmpstr(order_at_a_pipe(mixed), ==, "101010");
 }
 
 /* Three warps, each always ready, but for a pause of 3 cycles after every second instruction. */
