@@ -85,7 +85,7 @@ Ticks dram_would_read(Dram *dram, uint64_t line, Ticks now)
 Ticks dram_read(Dram *dram, uint64_t line, uint32_t sectors, Ticks now)
 {
     if (dram->allowance <= 0)
-        return dram->others_have_fetched ? now : dram_would_read(dram, line, now);
+        return now + dram->wait_for_others * (dram_would_read(dram, line, now) - now);
     const uint32_t channel = channel_of(dram, line), count = sector_count(sectors);
     dram->allowance -= count * SECTOR_BYTES;
     const float duration =

@@ -24,7 +24,7 @@ typedef struct {
     /* Where only a slice of the chip is simulated: the bytes that it may still read itself, and otherwise
      * infinite. The rest of the chip is taken to be fetching any more, or to have done so. */
     double allowance;
-    bool others_have_fetched;
+    double wait_for_others; /* the share of a miss that such a read takes */
 } Dram;
 
 Dram dram_for(HostPool *pool, const Gpu *gpu);

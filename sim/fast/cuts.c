@@ -5,6 +5,10 @@
 /* What is kept must fill a pipeline and then show its pace: this many steps, or fewer if they are long. */
 enum { ENOUGH_STEPS = 12, ENOUGH_CYCLES = 24000, FEWEST_STEPS = 4 };
 
+/* A block's prologue and epilogue hide behind the loops of the others on its SM, which must stay long enough
+ * for that. So as much is kept for each block, up to this many. */
+enum { MOST_COMPANIONS = 4 };
+
 enum { MOST_UNROLLING = 4 };
 
 /* To cut less than one step in this many is not worth its error. */
@@ -128,7 +132,7 @@ static bool hides_epilogue(const Cuts *cuts)
 }
 
 /* How many steps to cut from each stretch. */
-static uint64_t steps_to_cut(const Cuts *cuts, double effort)
+static uint64_t steps_to_cut(const Cuts *cuts, uint32_t blocks_per_sm, double effort)
 {
     uint64_t round = 1, length = UINT64_MAX, longest_step = 1;
     double step_effort = 0;
@@ -144,8 +148,8 @@ static uint64_t steps_to_cut(const Cuts *cuts, double effort)
         longest_step = MAX(longest_step, warp->cycles / warp->steps);
         step_effort += labour_effort(warp->labour) * warp->firsts->len / warp->steps;
     }
-    const uint64_t kept =
-        CLAMP(ENOUGH_CYCLES / longest_step, FEWEST_STEPS, ENOUGH_STEPS) * (hides_epilogue(cuts) ? 2 : 1);
+    const uint64_t kept = CLAMP(ENOUGH_CYCLES / longest_step, FEWEST_STEPS, ENOUGH_STEPS) *
+                          (hides_epilogue(cuts) ? 2 : 1) * MIN(blocks_per_sm, MOST_COMPANIONS);
     if (step_effort == 0 || length <= kept)
         return 0;
     const double wanted = MAX(labour_effort(cuts->whole) - effort, 0) / step_effort;
@@ -187,7 +191,7 @@ Cuts *cuts_for(const Chip *chip, const Survey *survey, const Rounds *rounds, dou
         for (const WarpCut *other = cuts->warps; other < cuts->warps + cuts->count; other++)
             split_into_tiles(warp, other);
     count_steps(cuts);
-    const uint64_t steps = steps_to_cut(cuts, effort);
+    const uint64_t steps = steps_to_cut(cuts, chip->blocks_per_sm, effort);
     for (WarpCut *warp = cuts->warps; warp < cuts->warps + cuts->count; warp++) {
         warp->cut = warp->latch ? steps / warp->steps : 0;
         cuts->block_steps = MAX(cuts->block_steps, steps * stretches_of(warp));

@@ -6,6 +6,10 @@
  * this many for each of its GPCs, which its own dispatcher then scatters further. */
 enum { NEIGHBOURS = 3 };
 
+/* Of a miss: a block that has drifted from another that fetches for it may be ahead of that one, or behind.
+ */
+static const double drifted_wait = 0.5;
+
 /* Unlike clusters must make this many waves for a slice's share of them to end when the whole chip's would.
  */
 enum { WAVES_TO_EVEN_OUT = 4 };
@@ -141,6 +145,13 @@ void slice_return_chip(Slice *slice, Chip *chip)
     chip->chosen = NULL;
 }
 
+/* Blocks that share an SM go at different paces, so those of later waves seldom want a line at once. */
+static bool has_drifted(const Chip *chip)
+{
+    return chip->blocks_per_sm > 1 &&
+           chip->finished_blocks >= (uint64_t)chip->blocks_per_sm * chip->gpu->chip.sms;
+}
+
 void slice_allow_reads(const Slice *slice, const Chip *chip)
 {
     const Sharing *sharing = &slice->sharing;
@@ -151,5 +162,5 @@ void slice_allow_reads(const Slice *slice, const Chip *chip)
     const double due = sharing->dram_share * (double)bytes_asked_for(chip->crossbar),
                  all = share * sharing->input_bytes;
     dram->allowance = MIN(due, all) - (double)dram->read_bytes;
-    dram->others_have_fetched = due >= all;
+    dram->wait_for_others = due >= all ? 0 : has_drifted(chip) ? drifted_wait : 1;
 }
