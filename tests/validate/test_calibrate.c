@@ -25,14 +25,6 @@ static double bound_of(const Probe *probe)
     return PROBE_TOLERANCE;
 }
 
-/* These have run on the H200 alone. */
-static bool is_unread(const char *gpu, const Probe *probe)
-{
-    static const char *const probes[] = { "oldest-block-first", "cp-async-beside-loads", "mma-beside-adds",
-                                          "wgmma-beside-shifts", NULL };
-    return g_str_equal(gpu, "h100") && g_strv_contains(probes, probe->name);
-}
-
 static Readings *kept_readings(const char *gpu)
 {
     g_autofree char *path = g_strdup_printf(SOURCE_FOLDER "/validate/readings/%s.ini", gpu);
@@ -53,8 +45,7 @@ static void test_each_probe_simulates_to_its_reading(const void *name)
     g_autoptr(Readings) readings = kept_readings(name);
     g_autoptr(GArray) checks = check_probes(&gpu, readings);
     FOR_EACH_ITEM (const ProbeCheck, check, checks) {
-        if (isnan(check->measured) ? is_unread(name, &check->probe)
-                                   : fabs(probe_check_error(check)) <= bound_of(&check->probe))
+        if (fabs(probe_check_error(check)) <= bound_of(&check->probe))
             continue;
         g_test_message(
             "%s reads %g and simulates to %g; if a model has changed, calibrate again from the readings",
