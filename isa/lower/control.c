@@ -36,7 +36,7 @@ static void count_reads(const Coder *coder, const Instr *instr, Operation *opera
     }
 }
 
-/* Its measured interval already allows for them. */
+/* No more than fit in its interval, which was measured with nothing beside it. */
 static uint8_t mma_reads(const Coder *coder, const Instr *instr, Cost cost)
 {
     const Gpu *gpu = coder->gpu;

@@ -4,7 +4,7 @@
 
 /* After the first wave, SMs get neighbouring blocks only if they come free together. The slice takes runs of
  * this many for each of its GPCs, which its own dispatcher then scatters further. */
-enum { NEIGHBOURS = 3 };
+enum { NEIGHBOURS = 2 };
 
 /* Of a miss: a block that has drifted from another that fetches for it may be ahead of that one, or behind.
  */
