@@ -194,7 +194,7 @@ static inline Cycle answer_read(SmPort *port, LineRequest request, const Route *
     PendingRead *read = route->pending;
     uint8_t may_be_joined = UINT8_MAX;
     if (read->line == (uint32_t)request.line) {
-        if (can_join(read, request.sectors, now) && !request.goes_alone) {
+        if (can_join(read, request.sectors, now) && !request.other_readers) {
             const uint32_t wait = wait_if_joined(read, now);
             if (G_LIKELY(wait)) {
                 read->vacancies--;

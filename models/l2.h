@@ -44,8 +44,7 @@ typedef struct {
     uint8_t on_miss;       /* a read: the sectors to fetch if any is missing */
     uint8_t partial;       /* a write: how many of the sectors it does not fill */
     uint8_t repeats;       /* an atomic: most operations on any one address */
-    uint8_t other_readers; /* of a multicast */
-    bool goes_alone;       /* a read that joins no other */
+    uint8_t other_readers; /* of a multicast, which joins no other read */
 } LineRequest;
 
 /* In whole sectors. */

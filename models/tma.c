@@ -142,8 +142,7 @@ static LineRequest request_for(const BulkCopy *copy, uint64_t address, uint32_t 
                           (uint8_t)widen_sectors(sectors, widening_to(copy->promotion_bytes)),
                           (uint8_t)MIN(ragged_ends, sector_count(sectors)),
                           1,
-                          (uint8_t)other_readers,
-                          other_readers > 0 };
+                          (uint8_t)other_readers };
 }
 
 /* The next request and those like it: one for each row, if it is a whole row, or else along its row. */

@@ -74,14 +74,12 @@ static inline void explain_wait(Sm *sm, const SubCore *core, Warp *warp, Cycle n
 static inline void book_issue(SubCore *core, uint64_t *issues, const Operation *operation, Cycle now)
 {
     const size_t pipe = operation->pipe;
-    uint32_t interval = operation->interval;
-    if (operation->mma_reads) {
-        const uint32_t reading = read_ports_book_mma(&core->ports, now, operation->mma_reads);
-        interval = MAX(interval, reading);
-    }
-    core->pipe_blocked[pipe] += operation->refusal + interval - operation->interval;
+    core->pipe_blocked[pipe] += operation->refusal;
     core->pipe_taken_at[pipe] = now;
-    core->scheduler.pipe_free[pipe] = now + interval;
+    core->scheduler.pipe_free[pipe] = now + operation->interval;
+    if (operation->mma_reads)
+        block_pipe(core, PIPE_TENSOR, now,
+                   now + read_ports_book_mma(&core->ports, now, operation->mma_reads));
     issues[operation->number]++;
 }
 

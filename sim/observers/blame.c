@@ -95,9 +95,10 @@ void blame_watch(Blame *blame, const Issue *issue, Cycle tensor_busy_until)
         blame->starved = blame->others_blocked = 0;
     }
     Cycle *blocked_until = &blame->place->blocked_until[issue->warp % WARPGROUP_WARPS];
-    if (blame_wait(issue) == CAUSE_blocking)
+    const Cause awaited = blame_wait(issue);
+    if (awaited == CAUSE_blocking)
         *blocked_until = issue->at;
-    else if (blame_wait(issue) == CAUSE_barrier)
+    else if (awaited == CAUSE_barrier)
         blame->others_blocked += interval_length(intersection(
             (Interval){ issue_start(issue), issue->at }, (Interval){ tensor_busy_until, *blocked_until }));
     add_parts(blame, issue, tensor_busy_until, blame->idle);
