@@ -23,44 +23,8 @@ static inline void note_rivals(WarpScheduler *scheduler)
 
 static inline void note_ties(WarpScheduler *scheduler)
 {
-    const bool is_sole_eldest = scheduler->pick == 0 && (scheduler->count == 1 || scheduler->elders[1]);
+    const bool is_sole_eldest = scheduler->pick == 0 && scheduler->block_ends[0] == 1;
     scheduler->ties_won = is_sole_eldest || scheduler->policy != POLICY_OLDEST_BLOCK;
-}
-
-/* The oldest block that can issue does, and its warps take turns, downwards. One number ranks a warp by its
- * time, its block and its turn. A long search ends with the first block that can issue at once. */
-static inline void search_blocks(WarpScheduler *scheduler, bool is_long)
-{
-    enum { TURNS = MAX_SM_WARPS, RANKS = TURNS * TURNS };
-    const uint64_t first_turn = scheduler->last - 1, late = (scheduler->free_at + 1) * RANKS;
-    uint64_t best = NEVER * RANKS + first_turn % TURNS;
-    for (size_t warp = 0; warp < scheduler->count; warp++) {
-        const uint64_t elders = scheduler->elders[warp];
-        if (is_long && best < late && elders == warp)
-            break;
-        const uint64_t rank =
-            scheduler_earliest(scheduler, warp) * RANKS + elders * TURNS + (first_turn - warp) % TURNS;
-        best = MIN(best, rank);
-    }
-    scheduler->next = best / RANKS;
-    scheduler->pick = (uint32_t)((first_turn - best) % TURNS);
-}
-
-/* A warp first goes on for as long as it can issue without a gap. Among many, rivals are not worth a search.
- */
-static inline void choose_by_block(WarpScheduler *scheduler, bool has_many)
-{
-    const uint32_t last = scheduler->last;
-    if (last < scheduler->count && scheduler_ready_with_pipe(scheduler, last) <= scheduler->free_at) {
-        scheduler->next = scheduler->free_at;
-        scheduler->pick = last;
-    } else {
-        search_blocks(scheduler, has_many);
-    }
-    if (has_many)
-        scheduler->rivals_from = 0;
-    else
-        note_rivals(scheduler);
 }
 
 typedef struct {
@@ -79,6 +43,50 @@ static inline Candidate search(const WarpScheduler *scheduler, Candidate best, s
         best.ready = MIN(best.ready, ready);
     }
     return best;
+}
+
+/* Of the warps of this block that can issue by `next`, the one whose turn comes first. Turns go downwards. */
+static inline uint32_t first_in_turn(const WarpScheduler *scheduler, size_t first, size_t end)
+{
+    size_t warp = scheduler->last > first && scheduler->last < end ? scheduler->last : end;
+    do
+        warp = (warp == first ? end : warp) - 1;
+    while (scheduler_ready_with_pipe(scheduler, warp) > scheduler->next);
+    return (uint32_t)warp;
+}
+
+/* The oldest block that can issue does. */
+static inline void search_blocks(WarpScheduler *scheduler)
+{
+    Cycle soonest = NEVER;
+    size_t eldest = 0;
+    for (size_t first = 0, end = 0; first < scheduler->count && soonest > scheduler->free_at; first = end) {
+        Cycle own = NEVER;
+        end = scheduler->block_ends[first];
+        for (size_t warp = first; warp < end; warp++)
+            own = MIN(own, scheduler_ready_with_pipe(scheduler, warp));
+        eldest = own < soonest ? first : eldest;
+        soonest = MIN(soonest, own);
+    }
+    scheduler->next = MAX(soonest, scheduler->free_at);
+    scheduler->pick = soonest < NEVER ? first_in_turn(scheduler, eldest, scheduler->block_ends[eldest]) : 0;
+}
+
+/* A warp first goes on for as long as it can issue without a gap. Among many, rivals are not worth a search.
+ */
+static inline void choose_by_block(WarpScheduler *scheduler, bool has_many)
+{
+    const uint32_t last = scheduler->last;
+    if (last < scheduler->count && scheduler_ready_with_pipe(scheduler, last) <= scheduler->free_at) {
+        scheduler->next = scheduler->free_at;
+        scheduler->pick = last;
+    } else {
+        search_blocks(scheduler);
+    }
+    if (has_many)
+        scheduler->rivals_from = 0;
+    else
+        note_rivals(scheduler);
 }
 
 /* The special-function unit serves the warp that has waited longest. Two warps that are both in a softmax
@@ -171,26 +179,27 @@ static void move_warp(WarpScheduler *scheduler, uint32_t to, uint32_t from)
 {
     scheduler->ready[to] = scheduler->ready[from];
     scheduler->pipe[to] = scheduler->pipe[from];
-    scheduler->elders[to] = scheduler->elders[from];
+    scheduler->block_ends[to] = scheduler->block_ends[from];
 }
 
 void scheduler_insert(WarpScheduler *scheduler, uint32_t place, bool starts_block)
 {
-    for (uint32_t later = scheduler->count++; later > place; later--) {
+    for (uint32_t later = scheduler->count++; later > place; later--)
         move_warp(scheduler, later, later - 1);
-        scheduler->elders[later]++;
-    }
-    scheduler->elders[place] = starts_block ? (uint8_t)place : scheduler->elders[place - 1];
+    scheduler->block_ends[place] = (uint8_t)place;
+    for (uint32_t warp = starts_block ? place : 0; warp < scheduler->count; warp++)
+        if (scheduler->block_ends[warp] >= place)
+            scheduler->block_ends[warp]++;
     scheduler->last += scheduler->last >= place && scheduler->last < MAX_SM_WARPS;
 }
 
 void scheduler_remove(WarpScheduler *scheduler, uint32_t place)
 {
     scheduler->count--;
-    for (uint32_t later = place; later < scheduler->count; later++) {
+    for (uint32_t later = place; later < scheduler->count; later++)
         move_warp(scheduler, later, later + 1);
-        if (scheduler->elders[later] > place)
-            scheduler->elders[later]--;
-    }
+    for (uint32_t warp = 0; warp < scheduler->count; warp++)
+        if (scheduler->block_ends[warp] > place)
+            scheduler->block_ends[warp]--;
     scheduler->last = MAX_SM_WARPS;
 }
