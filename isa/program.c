@@ -120,6 +120,7 @@ static Program *build(const Launch *launch, const Gpu *gpu, bool global_is_read,
     program->warp_roles = launch->trace ? launch->trace->warp_roles : NULL;
     program->shared_bytes = kernel->shared_end + launch->dynamic_shared_bytes;
 
+    mark_polling_loops(kernel);
     kernel->wants_details = wants_details || launch->wants_listing;
     if (wants_details)
         unfold_wgmma_register_uses(kernel);
@@ -127,7 +128,6 @@ static Program *build(const Launch *launch, const Gpu *gpu, bool global_is_read,
         follow_ptxas(program, &report, launch);
     if (!launch->trace && !wants_details)
         schedule_blocks(kernel, gpu, registers_to_schedule_with(program, gpu));
-    mark_polling_loops(kernel);
     if (!launch->trace)
         add_jumps(kernel);
     assign_counters(kernel, gpu);

@@ -28,6 +28,7 @@ bool ptxas_log_parse(const char *log, const char *entry, Location at, PtxasRepor
         if (strstr(*line, "instructions are serialized") && strstr(*line, quoted))
             report->serializes_wgmma = true;
         if (in_properties) {
+            read_number_before(*line, " bytes stack frame", &report->frame_bytes);
             read_number_before(*line, " bytes spill stores", &report->spill_store_bytes);
             read_number_before(*line, " bytes spill loads", &report->spill_load_bytes);
         }

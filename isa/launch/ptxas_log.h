@@ -6,6 +6,7 @@
 typedef struct {
     uint32_t registers; /* per thread; 0 when not known */
     uint32_t barriers;
+    uint32_t frame_bytes; /* of local memory for each thread: its own arrays, and the spills */
     uint32_t spill_store_bytes, spill_load_bytes; /* summed over the spill instructions in the code */
     bool serializes_wgmma;
 } PtxasReport;

@@ -7,14 +7,6 @@ static bool is_run(const Instr *instr)
     return instr->is_needed || instr->action >= FIRST_REQUESTING_ACTION || is_branch(instr);
 }
 
-static const Block *innermost_working_loop(const Kernel *kernel, const Block *block)
-{
-    for (uint32_t i = block->index + 1; i--;)
-        if (block_at(kernel, i)->loop_end > block->index && !block_at(kernel, i)->polls)
-            return block_at(kernel, i);
-    return NULL;
-}
-
 bool is_in_innermost_loop(const Kernel *kernel, const Block *block)
 {
     const Block *loop = innermost_working_loop(kernel, block);

@@ -77,6 +77,14 @@ void mark_polling_loops(Kernel *kernel)
                 block_at(kernel, i)->polls = true;
 }
 
+const Block *innermost_working_loop(const Kernel *kernel, const Block *block)
+{
+    for (uint32_t i = block->index + 1; i--;)
+        if (block_at(kernel, i)->loop_end > block->index && !block_at(kernel, i)->polls)
+            return block_at(kernel, i);
+    return NULL;
+}
+
 /* The one block outside that leads into the loop, or null. */
 static Block *only_entrance(const Kernel *kernel, const Block *header)
 {

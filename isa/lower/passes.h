@@ -35,6 +35,9 @@ void unroll_small_loops(Kernel *kernel);
 void mark_polling_loops(Kernel *kernel);
 bool holds_working_loop(const Kernel *kernel, const Block *header);
 
+/* Its header, or null. A loop that only polls does not count. */
+const Block *innermost_working_loop(const Kernel *kernel, const Block *block);
+
 /* select.c: picks each instruction's pipe, and spells out those that take several. */
 void split_fast_divisions(Kernel *kernel);
 void select_actions(Kernel *kernel);
@@ -58,10 +61,14 @@ void fuse_instructions(Kernel *kernel);
 enum { RESERVED_REGISTERS = 3 };
 uint32_t registers_taken(const bool *varying, Operand operand);
 uint32_t registers_live_in(const Kernel *kernel, const Facts *facts, const bool *varying, const Block *block);
+/* The most registers that are live at once in the block, as it is ordered now. */
+uint32_t peak_pressure(const Kernel *kernel, const Facts *facts, const bool *varying, const Block *block);
 uint32_t estimate_registers(const Kernel *kernel, const Gpu *gpu, uint32_t block_threads);
 uint32_t registers_after_setmaxnreg(const Kernel *kernel);
-void add_spills(Kernel *kernel, const PtxasReport *report);
 void serialize_wgmma(Kernel *kernel);
+
+/* spills.c: polling loops must have been marked. */
+void add_spills(Kernel *kernel, const PtxasReport *report);
 
 /* cost.c */
 typedef struct {

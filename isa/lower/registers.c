@@ -2,7 +2,7 @@
 #include "isa/lower/passes.h"
 
 /* The stack pointer, descriptors and temporaries that ptxas holds beside the kernel's own values. */
-enum { HOUSEKEEPING_REGISTERS = 8, REGISTER_STEP = 8, SPILL_BYTES = 8 };
+enum { HOUSEKEEPING_REGISTERS = 8, REGISTER_STEP = 8 };
 
 uint32_t registers_taken(const bool *varying, Operand operand)
 {
@@ -18,8 +18,7 @@ uint32_t registers_live_in(const Kernel *kernel, const Facts *facts, const bool 
     return count;
 }
 
-/* The most registers that are live at once in the block, as it is ordered now. */
-static uint32_t peak_pressure(const Kernel *kernel, const Facts *facts, const bool *varying,
+uint32_t peak_pressure(const Kernel *kernel, const Facts *facts, const bool *varying,
                               const Block *block)
 {
     g_autofree const Operand **last_mention = g_new0(const Operand *, facts->count);
@@ -75,75 +74,6 @@ uint32_t estimate_registers(const Kernel *kernel, const Gpu *gpu, uint32_t block
         peak = MAX(peak, own);
     }
     return MIN(peak + HOUSEKEEPING_REGISTERS, limit);
-}
-
-static uint32_t loop_depth(const Kernel *kernel, const Block *block)
-{
-    uint32_t depth = 0;
-    for (uint32_t i = 0; i <= block->index; i++)
-        depth += block_at(kernel, i)->loop_end > block->index;
-    return depth;
-}
-
-/* Of the blocks that want more registers than there are, the one in the most loops; failing any, the fullest.
- */
-static Block *block_that_spills(const Kernel *kernel, uint32_t registers)
-{
-    g_auto(Facts) facts = facts_of(kernel);
-    g_autofree bool *varying = find_varying(kernel);
-    Block *chosen = NULL;
-    uint64_t best = 0;
-    FOR_EACH_POINTER (Block, block, kernel->blocks) {
-        const uint32_t peak = peak_pressure(kernel, &facts, varying, block);
-        const uint64_t urgency = peak > registers ? registers + 1 + loop_depth(kernel, block) : peak;
-        const uint64_t rank = urgency << 32 | block->instrs->len;
-        if (!chosen || rank > best) {
-            chosen = block;
-            best = rank;
-        }
-    }
-    return chosen;
-}
-
-static Instr *spill_access(Kernel *kernel, Opcode opcode, uint32_t offset, Operand value, uint32_t line)
-{
-    Form form = form_of(opcode, TYPE_b64);
-    form.space = SPACE_LOCAL;
-    Instr *instr = kernel_new_instr(kernel, form, opcode == OP_ld, opcode == OP_ld ? 1 : 2, line);
-    instr->src[0] = constant(kernel->local_bytes + offset);
-    *(opcode == OP_ld ? &instr->dst[0] : &instr->src[1]) = value;
-    return instr;
-}
-
-/* Stores `bytes` of registers and reloads as many; the block cannot go on until they are back. */
-static void spill_in(Kernel *kernel, Block *block, uint32_t stored, uint32_t loaded)
-{
-    const uint32_t line = block->instrs->len ? instr_at(block, 0)->line : kernel->at.line;
-    GPtrArray *instrs = g_ptr_array_new();
-    Instr *resume = kernel_new_instr(kernel, form_of(OP__resume, TYPE_none), 0,
-                                     (uint32_t)divide_up(loaded, SPILL_BYTES), line);
-    for (uint32_t offset = 0; offset < stored; offset += SPILL_BYTES)
-        g_ptr_array_add(instrs, spill_access(kernel, OP_st, offset, constant(0), line));
-    for (uint32_t i = 0; i < resume->src_count; i++) {
-        resume->src[i] = kernel_new_register(kernel, 64);
-        g_ptr_array_add(instrs, spill_access(kernel, OP_ld, i * SPILL_BYTES, resume->src[i], line));
-    }
-    g_ptr_array_add(instrs, resume);
-    g_ptr_array_extend(instrs, block->instrs, NULL, NULL);
-    block_replace_instrs(block, instrs);
-}
-
-/* The log gives only totals. Stores and loads that pair up are put where the pressure is; the rest run once.
- */
-void add_spills(Kernel *kernel, const PtxasReport *report)
-{
-    const uint32_t stored = report->spill_store_bytes, loaded = report->spill_load_bytes,
-                   paired = MIN(stored, loaded);
-    Block *fullest = block_that_spills(kernel, MAX(report->registers, registers_after_setmaxnreg(kernel)));
-    kernel->local_bytes = (uint32_t)round_up(kernel->local_bytes, SPILL_BYTES);
-    spill_in(kernel, fullest, paired, paired);
-    spill_in(kernel, block_at(kernel, 0), stored - paired, loaded - paired);
-    kernel->local_bytes += (uint32_t)round_up(MAX(stored, loaded), SPILL_BYTES);
 }
 
 void serialize_wgmma(Kernel *kernel)
