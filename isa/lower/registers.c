@@ -18,8 +18,7 @@ uint32_t registers_live_in(const Kernel *kernel, const Facts *facts, const bool 
     return count;
 }
 
-uint32_t peak_pressure(const Kernel *kernel, const Facts *facts, const bool *varying,
-                              const Block *block)
+uint32_t peak_pressure(const Kernel *kernel, const Facts *facts, const bool *varying, const Block *block)
 {
     g_autofree const Operand **last_mention = g_new0(const Operand *, facts->count);
     g_autofree bool *written = g_new0(bool, facts->count);

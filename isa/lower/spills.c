@@ -17,16 +17,26 @@ static uint32_t loop_depth(const Kernel *kernel, const Block *block)
     return depth;
 }
 
+static bool has_wgmma(const Block *block)
+{
+    FOR_EACH_POINTER (const Instr, instr, block->instrs)
+        if (instr->action == ACTION_wgmma)
+            return true;
+    return false;
+}
+
 /* Of the blocks that want more registers than there are, the longest in the most loops; failing any, the
- * fullest. */
-static Block *block_that_spills(const Kernel *kernel, const bool *varying, uint32_t registers)
+ * fullest. Serialized wgmmas show that their block is one, though the count may just fit. */
+static Block *block_that_spills(const Kernel *kernel, const bool *varying, const PtxasReport *report)
 {
     g_auto(Facts) facts = facts_of(kernel);
+    const uint32_t registers = MAX(report->registers, registers_after_setmaxnreg(kernel));
     Block *chosen = NULL;
     uint64_t best = 0;
     FOR_EACH_POINTER (Block, block, kernel->blocks) {
         const uint32_t peak = block->polls ? 0 : peak_pressure(kernel, &facts, varying, block);
-        const uint64_t urgency = peak > registers ? registers + 1 + loop_depth(kernel, block) : peak;
+        const bool wants_more = peak > registers || (report->serializes_wgmma && has_wgmma(block));
+        const uint64_t urgency = wants_more ? registers + 1 + loop_depth(kernel, block) : peak;
         const uint64_t rank = urgency << 32 | block->instrs->len;
         if (!chosen || rank > best) {
             chosen = block;
@@ -126,7 +136,8 @@ static GPtrArray *find_sites(const Block *block)
     GPtrArray *sites = g_ptr_array_new();
     Reg accumulator = 0;
     FOR_EACH_POINTER (Instr, instr, block->instrs) {
-        if ((instr->action == ACTION_mma || instr->action == ACTION_wgmma) && instr->dst->reg != accumulator) {
+        if ((instr->action == ACTION_mma || instr->action == ACTION_wgmma) &&
+            instr->dst->reg != accumulator) {
             g_ptr_array_add(sites, instr);
             accumulator = instr->dst->reg;
         }
@@ -162,7 +173,8 @@ static void store_at_start(Kernel *kernel, Frame frame)
     block_replace_instrs(block, rewrite.instrs);
 }
 
-/* The log's totals also count what comes before and after the loop, so the frame says more, if it is given. */
+/* The log's totals also count what comes before and after the loop, so the frame says more, if it is given.
+ */
 static uint32_t spilled_bytes(const Kernel *kernel, const PtxasReport *report)
 {
     const uint32_t paired = MIN(report->spill_store_bytes, report->spill_load_bytes);
@@ -182,11 +194,13 @@ static Frame take_frame(Kernel *kernel, uint32_t bytes, uint32_t invariants)
 void add_spills(Kernel *kernel, const PtxasReport *report)
 {
     g_autofree bool *varying = find_varying(kernel);
-    Block *block = block_that_spills(kernel, varying, MAX(report->registers, registers_after_setmaxnreg(kernel)));
+    Block *block = block_that_spills(kernel, varying, report);
     const Block *loop = innermost_working_loop(kernel, block);
     const uint32_t bytes = spilled_bytes(kernel, report);
     /* Invariants go first, unless whole accumulators must, for which ptxas serializes the wgmmas. */
-    const uint32_t invariants = !loop ? bytes : report->serializes_wgmma ? 0 : invariant_bytes(kernel, varying, loop);
+    const uint32_t invariants = !loop                      ? bytes
+                                : report->serializes_wgmma ? 0
+                                                           : invariant_bytes(kernel, varying, loop);
     const Frame frame = take_frame(kernel, bytes, invariants);
     spill_in(kernel, block, frame);
     store_at_start(kernel, frame);

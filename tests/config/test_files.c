@@ -166,6 +166,7 @@ static void test_ptxas_log(void)
                   ptxas_log_parse(log, "k2", at, &second, NULL));
     g_assert_cmpuint(first.registers, ==, 168);
     g_assert_cmpuint(first.barriers, ==, 3);
+    g_assert_cmpuint(first.frame_bytes, ==, 24);
     g_assert_cmpuint(first.spill_store_bytes, ==, 16);
     g_assert_cmpuint(first.spill_load_bytes, ==, 20);
     g_assert_cmpuint(second.registers, ==, 40);
