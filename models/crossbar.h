@@ -50,6 +50,7 @@ typedef struct {
     Merger mergers[MAX_PARTITIONS];
     Ticks aged_at;
     uint64_t written_bytes, copied_bytes; /* the copies are of replies, for readers who share them */
+    uint64_t local_bytes;                 /* of local memory, that were read */
     Activity taken;                       /* the totals when activity was last taken */
     Cycle last_write_done;
     HostPool *pool; /* of its tables, L2's and DRAM's */
@@ -61,10 +62,10 @@ void crossbar_free(Crossbar *crossbar);
 /* The traffic since the last call, beside what the tensor cores did meanwhile. */
 Activity crossbar_take_activity(Crossbar *crossbar, Cycle now, double tensor_load);
 
-/* By the SMs so far, whether or not their reads were merged. */
-static inline uint64_t bytes_asked_for(const Crossbar *crossbar)
+/* By the SMs so far, whether or not their reads were merged. Local memory is no input. */
+static inline uint64_t input_bytes_asked_for(const Crossbar *crossbar)
 {
-    return crossbar->l2->read_bytes + crossbar->copied_bytes;
+    return crossbar->l2->read_bytes + crossbar->copied_bytes - crossbar->local_bytes;
 }
 
 /* SMs are numbered GPC by GPC. The pairs of SMs are shared out as evenly as they go. */

@@ -26,7 +26,7 @@ Dram dram_for(HostPool *pool, const Gpu *gpu)
         .latency = spec->latency_ns * ticks_per_ns,
         .refresh = spec->refresh_ns * ticks_per_ns,
         .refresh_interval = spec->refresh_interval_ns * ticks_per_ns,
-        .allowance = INFINITY,
+        .rest.allowance = INFINITY,
     };
 }
 
@@ -84,10 +84,10 @@ Ticks dram_would_read(Dram *dram, uint64_t line, Ticks now)
 
 Ticks dram_read(Dram *dram, uint64_t line, uint32_t sectors, Ticks now)
 {
-    if (dram->allowance <= 0)
-        return now + dram->wait_for_others * (dram_would_read(dram, line, now) - now);
+    if (rest_fetches(&dram->rest, line))
+        return now + dram->rest.wait * (dram_would_read(dram, line, now) - now);
     const uint32_t channel = channel_of(dram, line), count = sector_count(sectors);
-    dram->allowance -= count * SECTOR_BYTES;
+    dram->rest.allowance -= line < dram->rest.first_local_line ? count * SECTOR_BYTES : 0;
     const float duration =
         (float)count * dram->read_ticks_per_sector + (opens_page(dram, line, now) ? dram->activate_ticks : 0);
     dram->read_bytes += count * SECTOR_BYTES;

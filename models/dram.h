@@ -11,6 +11,20 @@ typedef struct {
     uint32_t page, opened_at; /* the low bits of each */
 } OpenPage;
 
+/* Where only a slice of the chip is simulated, the rest is taken to fetch some of its inputs for it, or to
+ * have done so. */
+typedef struct {
+    double allowance; /* the bytes of them that the slice may still read itself; infinite on a whole chip */
+    double wait;      /* the share of a miss that any other read of them takes */
+    double held;      /* the share of those lines that take no room in the slice's part of L2 */
+    uint64_t first_local_line; /* from here on, lines are no inputs */
+} RestOfChip;
+
+static inline bool rest_fetches(const RestOfChip *rest, uint64_t line)
+{
+    return rest->allowance <= 0 && line < rest->first_local_line;
+}
+
 typedef struct {
     Calendar *channels;
     OpenPage *open_pages;
@@ -21,10 +35,7 @@ typedef struct {
     float read_ticks_per_sector, write_ticks_per_sector;
     Ticks latency, refresh, refresh_interval;
     uint64_t read_bytes, written_bytes;
-    /* Where only a slice of the chip is simulated: the bytes that it may still read itself, and otherwise
-     * infinite. The rest of the chip is taken to be fetching any more, or to have done so. */
-    double allowance;
-    double wait_for_others; /* the share of a miss that such a read takes */
+    RestOfChip rest;
 } Dram;
 
 Dram dram_for(HostPool *pool, const Gpu *gpu);

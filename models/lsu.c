@@ -207,6 +207,15 @@ HOT_PATH static Cycle load_through_l1(Lsu *lsu, const Lines *lines)
     return done;
 }
 
+static Cycle load_local(Lsu *lsu, const Lines *lines)
+{
+    Crossbar *crossbar = lsu->port.crossbar;
+    const uint64_t before = input_bytes_asked_for(crossbar);
+    const Cycle done = load_through_l1(lsu, lines);
+    crossbar->local_bytes += input_bytes_asked_for(crossbar) - before;
+    return done;
+}
+
 HOT_PATH static Cycle write_lines(Lsu *lsu, const Lines *lines, LsuKind kind, bool is_local, uint8_t repeats)
 {
     Cycle done = 0;
@@ -247,7 +256,7 @@ static Cycle serve_lines(Lsu *lsu, const LsuJob *job, const Footprint *footprint
         return write_lines(lsu, &lines, job->kind, job->is_local,
                            footprint->distinct == 1 ? 1 : footprint->repeats);
     if (!job->bypasses_l1)
-        return load_through_l1(lsu, &lines);
+        return job->is_local ? load_local(lsu, &lines) : load_through_l1(lsu, &lines);
     const uint32_t passes = MAX(MAX(footprint->line_count, footprint->wavefronts), 1);
     return written >= 2 * passes
                ? copy_in_pieces(lsu, &lines, written / passes)

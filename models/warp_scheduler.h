@@ -19,7 +19,7 @@ typedef struct {
     Pipe contested;
     uint8_t ties_won; /* 1 if `pick` would go before any rival that is ready at the same time, or else 0 */
     Cycle pipe_free[PIPE_COUNT];
-    uint8_t pipe[MAX_SM_WARPS];   /* warps are kept block by block, the oldest first */
+    uint8_t pipe[MAX_SM_WARPS];       /* warps are kept block by block, the oldest first */
     uint8_t block_ends[MAX_SM_WARPS]; /* for each, the place after its block's last */
     Cycle ready[MAX_SM_WARPS];
 } WarpScheduler;

@@ -33,7 +33,7 @@ static double writing_load(const Findings *found)
 bool slice_has_its_l2(const Findings *found)
 {
     if (found->sharing.staying != STAYING_BOUNDED)
-        return found->sharing.staying == STAYING_KNOWN;
+        return found->sharing.staying != STAYING_UNKNOWN;
     const double fetched = found->sharing.dram_share * (double)found->census->first->labour.bytes_read;
     return found->solo.latency_cost <= latency_is_hidden &&
            dram_load(found, fetched, found->chip->gpu->dram.gigabytes_per_second) + writing_load(found) <=
@@ -42,7 +42,8 @@ bool slice_has_its_l2(const Findings *found)
 
 bool hangs_on_l2(const Findings *found)
 {
-    return found->sharing.staying == STAYING_BOUNDED && found->solo.latency_cost > latency_decides;
+    return found->sharing.staying == STAYING_CROWDED_OUT ||
+           (found->sharing.staying == STAYING_BOUNDED && found->solo.latency_cost > latency_decides);
 }
 
 bool feels_latency(const Findings *found)

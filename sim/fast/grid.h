@@ -19,6 +19,11 @@ static inline uint64_t clusters_in_wave(const Chip *chip, const Gpu *gpu)
     return clusters_side_by_side(chip, gpu) * chip->blocks_per_sm;
 }
 
+static inline uint64_t resident_clusters(const Chip *chip)
+{
+    return MIN(clusters_in_launch(chip), clusters_in_wave(chip, chip->gpu));
+}
+
 /* That DRAM takes at this rate, if each cluster of a wave moves this much. */
 static inline double cycles_to_move(const Chip *chip, const Gpu *gpu, double bytes,
                                     double gigabytes_per_second)

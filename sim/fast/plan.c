@@ -40,9 +40,9 @@ static bool blocks_cooperate(const Program *program)
 }
 
 /* The clusters that must run however many waves are dropped. */
-static uint64_t fewest_clusters(uint64_t clusters, uint64_t wave)
+static uint64_t fewest_clusters(uint64_t clusters, uint64_t wave, bool period_is_sure)
 {
-    return MIN(clusters, FEWEST_WAVES * wave + clusters % wave);
+    return MIN(clusters, (period_is_sure ? FEWEST_WAVES : UNSURE_WAVES) * wave + clusters % wave);
 }
 
 /* Cuts that bring a cluster down to `effort`, if they hold up on an SM alone. */
@@ -58,11 +58,12 @@ static void plan_cuts(const Findings *found, double effort, Plan *plan)
 
 /* Blocks that read less would find more of it in L2 when the next wave reads it again, so L2 shrinks as what
  * they bring into it does. But a loop that writes goes from tile to tile, and the tiles that are left are
- * whole. A slice has few SMs to share its reads with. */
+ * whole, as is local memory. A slice has few SMs to share its reads with. */
 static double l2_share_for(const Findings *found, const Plan *plan)
 {
     const Labour whole = plan->cuts->whole, kept = plan->cuts->kept;
-    if (kept.lines_written < whole.lines_written || kept.bytes_read == whole.bytes_read)
+    if (kept.lines_written < whole.lines_written || kept.local_lines < whole.local_lines ||
+        kept.bytes_read == whole.bytes_read)
         return 1;
     const double fetched = plan->slice ? 1 : fmin(found->sharing.dram_share, 1),
                  written = (double)MAX(whole.bytes_written, 1);
@@ -84,9 +85,9 @@ static double plan_waves_and_loops(const Findings *found, double budget, Shortcu
     const Gpu *gpu = plan->slice ? &plan->slice->gpu : chip->gpu;
     const uint64_t clusters = plan->slice ? plan->slice->clusters->len : clusters_in_launch(chip),
                    wave = clusters_in_wave(chip, gpu);
-    const double fewest = plan->rounds ? (double)clusters * share_never_dropped(plan->rounds)
-                                       : (double)fewest_clusters(clusters, wave);
     const bool memory_sets_pace = hangs_on_l2(found) || (plan->rounds && feels_latency(found));
+    const double fewest = plan->rounds ? (double)clusters * share_never_dropped(plan->rounds)
+                                       : (double)fewest_clusters(clusters, wave, !memory_sets_pace);
     if (allowed == SHORTCUT_LOOPS && !memory_sets_pace)
         plan_cuts(found, budget / fewest, plan);
     const double effort = labour_effort(plan->cuts ? plan->cuts->kept : found->census->first->labour);
@@ -110,7 +111,11 @@ static void plan_slice(const Findings *found, uint32_t sms, Plan *plan)
 static void thin_slice(const Findings *found, double excess, Plan *plan)
 {
     const uint32_t sms = plan->slice->gpu.chip.sms;
-    plan_slice(found, MIN((uint32_t)round_up((uint64_t)ceil(sms / excess), TPC_SMS), sms), plan);
+    plan_slice(
+        found,
+        MIN((uint32_t)round_up((uint64_t)ceil(sms / excess), thinnest_slice(found->chip, found->sharing)),
+            sms),
+        plan);
 }
 
 static Plan plan_for_census(const Chip *chip, const Census *census, double effort, double budget,
@@ -130,9 +135,10 @@ static Plan plan_for_census(const Chip *chip, const Census *census, double effor
     }
     const Findings found = findings_for(chip, census, plan.rounds, loop);
     /* One GPC will do if GPCs share no data, or if the loop is known to keep its pace and later blocks even
-     * the GPCs out. */
+     * the GPCs out. But local memory must crowd both partitions alike. */
     const bool needs_two =
-        isfinite(found.sharing.dram_share) && (needs_merging || loop.overdraft == 0 || persists);
+        found.sharing.staying == STAYING_CROWDED_OUT ||
+        (isfinite(found.sharing.dram_share) && (needs_merging || loop.overdraft == 0 || persists));
     if (allowed >= SHORTCUT_SLICE && slice_can_stand_for(chip, census) && slice_has_its_l2(&found))
         plan_slice(&found, slice_sms_for(chip, budget / effort, needs_two ? 2 : 1), &plan);
     if (!census->are_alike)

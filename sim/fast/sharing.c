@@ -18,6 +18,9 @@ static const double about_once = 1.25, glance = 0.125;
 /* A buffer that has no more than this share of a cluster's reads decides nothing. */
 static const double minor = 0.2;
 
+/* Local memory that takes this share of what L2 may hold dirty is often written back. */
+static const double crowding = 0.5;
+
 enum { MANY_WAVES = 4 };
 
 static double size_of_inputs(const Chip *chip, const Survey *survey)
@@ -30,7 +33,7 @@ static double size_of_inputs(const Chip *chip, const Survey *survey)
 
 bool reads_inputs_once(const Chip *chip, const Survey *survey)
 {
-    return (double)survey->input_bytes_read * (double)clusters_in_launch(chip) <=
+    return (double)survey->labour.bytes_read * (double)clusters_in_launch(chip) <=
            about_once * size_of_inputs(chip, survey);
 }
 
@@ -44,7 +47,7 @@ static void watch_prelude(void *self)
 {
     Prelude *prelude = self;
     const Chip *chip = prelude->chip;
-    const uint64_t sms = chip->gpu->chip.sms, asked = bytes_asked_for(chip->crossbar),
+    const uint64_t sms = chip->gpu->chip.sms, asked = input_bytes_asked_for(chip->crossbar),
                    fetched = chip->crossbar->l2->dram.read_bytes;
     const double done =
         MAX((double)asked / PRELUDE_BYTES, (double)chip->working_issues / PRELUDE_ISSUES) / (double)sms;
@@ -63,7 +66,8 @@ static double first_wave_dram_share(const Chip *model, const Survey *survey)
     chip->sampler = (Sampler){ &prelude, .on_dispatch = watch_prelude };
     rehearsal_run(rehearsal, 0,
                   MIN(clusters_in_launch(chip), (uint64_t)chip->gpu->sm.blocks * chip->gpu->chip.sms));
-    const uint64_t asked = bytes_asked_for(chip->crossbar), fetched = chip->crossbar->l2->dram.read_bytes;
+    const uint64_t asked = input_bytes_asked_for(chip->crossbar),
+                   fetched = chip->crossbar->l2->dram.read_bytes;
     return asked > 2 * prelude.asked ? (double)(fetched - prelude.fetched) / (double)(asked - prelude.asked)
                                      : (double)fetched / (double)MAX(asked, 1);
 }
@@ -75,7 +79,7 @@ static bool one_input_may_stay(const Chip *chip, const Survey *survey, double dr
     const L2Spec *l2 = &chip->gpu->l2;
     for (uint32_t buffer = 0; buffer < SURVEYED_BUFFERS; buffer++) {
         const double read = (double)survey->bytes_read_from[buffer];
-        if (read <= minor * (double)survey->input_bytes_read)
+        if (read <= minor * (double)survey->labour.bytes_read)
             continue;
         const double size = (double)chip->machine->global->buffers[buffer].size;
         if (size <= (double)l2->bytes / l2->partitions &&
@@ -85,10 +89,17 @@ static bool one_input_may_stay(const Chip *chip, const Survey *survey, double dr
     return false;
 }
 
+static bool local_memory_crowds_l2(const Chip *chip, const Survey *survey)
+{
+    const L2Spec *l2 = &chip->gpu->l2;
+    const double bytes = (double)chip->program->kernel->local_bytes * WARP_SIZE * cluster_warps(chip) *
+                         (double)resident_clusters(chip);
+    return survey->labour.local_lines && bytes > crowding * l2->dirty_share * l2->bytes;
+}
+
 /* Shared inputs stay if they fit in one partition and little is written. If they do not fit in all of L2,
  * each wave fetches its own, but for a small one that they all read. Between the two, what stays depends on
- * the order of the blocks. Spilled registers leave it in doubt too, since shared lines would take more than
- * their share of a slice's L2. */
+ * the order of the blocks. */
 Sharing sharing_in(const Chip *chip, const Survey *survey)
 {
     const L2Spec *l2 = &chip->gpu->l2;
@@ -97,12 +108,13 @@ Sharing sharing_in(const Chip *chip, const Survey *survey)
                       inputs + (double)survey->labour.bytes_written * clusters <= l2->bytes;
     const bool is_plain = stay || (has_one_wave(chip) && !is_persistent(chip, survey));
     const double dram_share = first_wave_dram_share(chip, survey);
-    if (dram_share == 0 || dram_share >= unshared)
+    const bool is_shared = dram_share > 0 && dram_share < unshared;
+    if (local_memory_crowds_l2(chip, survey))
+        return (Sharing){ is_shared ? dram_share : INFINITY, INFINITY, STAYING_CROWDED_OUT };
+    if (!is_shared)
         return (Sharing){ INFINITY, INFINITY,
                           reads_inputs_once(chip, survey) ? STAYING_KNOWN : STAYING_UNKNOWN };
     const bool is_known = is_plain || (inputs > l2->bytes && !one_input_may_stay(chip, survey, dram_share));
     return (Sharing){ dram_share, stay || (!is_known && inputs <= l2->bytes) ? inputs : INFINITY,
-                      survey->reads_local_memory ? STAYING_UNKNOWN
-                      : is_known                 ? STAYING_KNOWN
-                                                 : STAYING_BOUNDED };
+                      is_known ? STAYING_KNOWN : STAYING_BOUNDED };
 }

@@ -6,7 +6,8 @@
 /* What a slice can be told of the lines that later blocks find in L2. */
 typedef enum {
     STAYING_KNOWN,
-    STAYING_BOUNDED, /* at worst, each wave fetches as much as the first */
+    STAYING_BOUNDED,     /* at worst, each wave fetches as much as the first */
+    STAYING_CROWDED_OUT, /* by local memory, on whose room the time then hangs */
     STAYING_UNKNOWN,
 } Staying;
 

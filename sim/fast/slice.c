@@ -1,5 +1,7 @@
 #include "sim/fast/slice.h"
 
+#include "isa/address_map.h"
+
 #include <math.h>
 
 /* After the first wave, SMs get neighbouring blocks only if they come free together. The slice takes runs of
@@ -9,6 +11,10 @@ enum { NEIGHBOURS = 2 };
 /* Of a miss: a block that has drifted from another that fetches for it may be ahead of that one, or behind.
  */
 static const double drifted_wait = 0.5;
+
+/* Of the lines that such blocks share: in a crowded L2, one may have gone by the time that the next wants it.
+ */
+static const double drifted_hold = 0.5;
 
 /* Unlike clusters must make this many waves for a slice's share of them to end when the whole chip's would.
  */
@@ -44,22 +50,34 @@ uint32_t slice_sms_for(const Chip *chip, double share, uint32_t fewest_gpcs)
     return has_one_wave(chip) ? gpc_first_sm(chip->gpu, gpcs) : MIN(TPC_SMS * MAX(pairs, 1), spec->sms);
 }
 
+/* A partition keeps a copy of all that its GPCs touch, so with one GPC alone it would be the fuller. */
+static uint32_t fewest_gpcs_in(const Chip *chip, Sharing sharing)
+{
+    return sharing.staying == STAYING_CROWDED_OUT ? chip->gpu->l2.partitions : 1;
+}
+
+uint32_t thinnest_slice(const Chip *chip, Sharing sharing)
+{
+    return TPC_SMS * fewest_gpcs_in(chip, sharing);
+}
+
 static uint32_t part_of(uint32_t whole, double share)
 {
     return (uint32_t)MAX(lround(whole * share), 1);
 }
 
-static Gpu gpu_of_slice(const Chip *chip, uint32_t sms)
+static Gpu gpu_of_slice(const Chip *chip, uint32_t sms, uint32_t fewest_gpcs)
 {
     const Gpu *whole = chip->gpu;
     const double share = (double)sms / whole->chip.sms;
-    const uint32_t gpcs = part_of(whole->chip.gpcs, share);
+    const uint32_t gpcs = MAX(part_of(whole->chip.gpcs, share), fewest_gpcs);
     Gpu gpu = *whole;
     /* A GPC reads and writes through its own partition. */
     const double partition_share = share * whole->l2.partitions / MIN(gpcs, whole->l2.partitions);
+    const uint64_t fullest = round_up(divide_up(sms, gpcs), TPC_SMS);
     /* Each SM has as much of its port as those that it stands for: see slice_sms_for. */
-    const double port_share =
-        has_one_wave(chip) ? MIN((double)sms / gpc_first_sm(whole, 1), 1) : share * whole->chip.gpcs / gpcs;
+    const double port_share = has_one_wave(chip) ? MIN((double)fullest / gpc_first_sm(whole, 1), 1)
+                                                 : share * whole->chip.gpcs / gpcs;
     gpu.chip.sms = sms;
     gpu.chip.gpcs = gpcs;
     gpu.launch.block_interval /= share;
@@ -116,7 +134,7 @@ static GArray *choose_clusters(const Chip *chip, const Gpu *slice, bool are_alik
 Slice *slice_new(const Chip *chip, uint32_t sms, Sharing sharing, bool are_alike)
 {
     Slice *slice = g_new(Slice, 1);
-    *slice = (Slice){ gpu_of_slice(chip, sms), .sharing = sharing };
+    *slice = (Slice){ gpu_of_slice(chip, sms, fewest_gpcs_in(chip, sharing)), .sharing = sharing };
     slice->clusters = choose_clusters(chip, &slice->gpu, are_alike);
     return slice;
 }
@@ -128,6 +146,14 @@ void slice_free(Slice *slice)
     g_free(slice);
 }
 
+/* A slice's SMs share less than the chip's, so their inputs would take room that local memory has there. */
+static double share_held_by_rest(const Chip *chip, Sharing sharing)
+{
+    if (sharing.staying != STAYING_CROWDED_OUT)
+        return 0;
+    return chip->blocks_per_sm > 1 ? drifted_hold : 1;
+}
+
 void slice_take_chip(Slice *slice, Chip *chip)
 {
     Clock *clock = chip->crossbar->clock;
@@ -135,6 +161,10 @@ void slice_take_chip(Slice *slice, Chip *chip)
     chip->gpu = clock->gpu = &slice->gpu;
     chip->crossbar = crossbar_new(&slice->gpu, clock);
     chip->chosen = slice->clusters;
+    if (isfinite(slice->sharing.dram_share))
+        chip->crossbar->l2->dram.rest =
+            (RestOfChip){ .held = share_held_by_rest(chip, slice->sharing),
+                          .first_local_line = window_of(SPACE_LOCAL) / LINE_BYTES };
 }
 
 void slice_return_chip(Slice *slice, Chip *chip)
@@ -152,15 +182,16 @@ static bool has_drifted(const Chip *chip)
            chip->finished_blocks >= (uint64_t)chip->blocks_per_sm * chip->gpu->chip.sms;
 }
 
-void slice_allow_reads(const Slice *slice, const Chip *chip)
+void slice_allow_reads(Slice *slice, const Chip *chip)
 {
     const Sharing *sharing = &slice->sharing;
-    Dram *dram = &chip->crossbar->l2->dram;
+    RestOfChip *rest = &chip->crossbar->l2->dram.rest;
     if (!isfinite(sharing->dram_share))
         return;
     const double share = (double)slice->gpu.chip.sms / chip->machine->gpu->chip.sms;
-    const double due = sharing->dram_share * (double)bytes_asked_for(chip->crossbar),
+    const double due = sharing->dram_share * (double)input_bytes_asked_for(chip->crossbar),
                  all = share * sharing->input_bytes;
-    dram->allowance = MIN(due, all) - (double)dram->read_bytes;
-    dram->wait_for_others = due >= all ? 0 : has_drifted(chip) ? drifted_wait : 1;
+    rest->allowance += MIN(due, all) - slice->allowed_bytes;
+    slice->allowed_bytes = MIN(due, all);
+    rest->wait = due >= all ? 0 : has_drifted(chip) ? drifted_wait : 1;
 }

@@ -9,6 +9,7 @@ typedef struct {
     Gpu gpu;
     GArray *clusters; /* of uint64_t: the numbers of those that it runs, in order */
     Sharing sharing;
+    double allowed_bytes;     /* of inputs from DRAM, so far */
     Crossbar *whole_crossbar; /* the chip's own, while it is the slice */
 } Slice;
 
@@ -16,6 +17,9 @@ bool slice_can_stand_for(const Chip *chip, const Census *census);
 
 /* The SMs of whole GPCs that come to about this share of the chip, and to half at most. */
 uint32_t slice_sms_for(const Chip *chip, double share, uint32_t fewest_gpcs);
+
+/* The fewest SMs that still make a slice, and of which any that is thinner than a GPC has a multiple. */
+uint32_t thinnest_slice(const Chip *chip, Sharing sharing);
 
 /* `chip` is ready to run the launch, and is left as it was. Clusters that are alike are taken a few
  * neighbours at a time, as the dispatcher would hand them to one GPC; others are spread as evenly as can be.
@@ -28,4 +32,4 @@ void slice_take_chip(Slice *slice, Chip *chip);
 void slice_return_chip(Slice *slice, Chip *chip);
 
 /* After each quantum. */
-void slice_allow_reads(const Slice *slice, const Chip *chip);
+void slice_allow_reads(Slice *slice, const Chip *chip);

@@ -44,6 +44,7 @@ void labour_add(Labour *sum, Labour part, int64_t times)
     sum->bytes_read += part.bytes_read * (uint64_t)times;
     sum->bytes_written += part.bytes_written * (uint64_t)times;
     sum->lines_written += part.lines_written * (uint64_t)times;
+    sum->local_lines += part.local_lines * (uint64_t)times;
     sum->waits += part.waits * (uint64_t)times;
     sum->products += part.products * (uint64_t)times;
 }
@@ -51,7 +52,7 @@ void labour_add(Labour *sum, Labour part, int64_t times)
 double labour_effort(Labour labour)
 {
     return (double)(labour.instructions + WARP_EFFORT * labour.warps + REQUEST_EFFORT * labour.requests +
-                    LINE_EFFORT * (labour.lines_read + labour.lines_written));
+                    LINE_EFFORT * (labour.lines_read + labour.lines_written + labour.local_lines));
 }
 
 static WarpWatch *watch_of(const Surveyor *surveyor, uint32_t rank, uint32_t warp)
@@ -94,8 +95,12 @@ static void add_labour(Labour *labour, const Operation *operation, const Request
         for (const LineUse *use = footprint->lines; use < footprint->lines + footprint->line_count; use++)
             sectors += sector_count(use->sectors);
         /* Reads bring whole sectors, while several stores may go to fill one. */
-        add_lines(labour, stores, footprint->line_count,
-                  stores ? (uint64_t)footprint->distinct * request->access.bytes : sectors * SECTOR_BYTES);
+        const uint64_t bytes =
+            stores ? (uint64_t)footprint->distinct * request->access.bytes : sectors * SECTOR_BYTES;
+        if (request->space == SPACE_LOCAL)
+            labour->local_lines += footprint->line_count;
+        else
+            add_lines(labour, stores, footprint->line_count, bytes);
     }
     for (uint32_t i = 0; action == ACTION_bulk_copy && i < request->copy_count; i++) {
         const BulkCopy *copy = &request->copies[i];
@@ -126,10 +131,8 @@ static void note_what_is_read(const Surveyor *surveyor, const Operation *operati
 {
     const WarpAccess *access = &request->access;
     if (operation->pipe == PIPE_GLOBAL &&
-        (operation->action == ACTION_load || operation->action == ACTION_async_copy) && access->lanes) {
-        surveyor->survey->reads_local_memory |= request->space == SPACE_LOCAL;
+        (operation->action == ACTION_load || operation->action == ACTION_async_copy) && access->lanes)
         note_buffer(surveyor, access->base + (uint64_t)access->offsets[lowest_bit(access->lanes)], bytes);
-    }
     for (uint32_t i = 0; operation->action == ACTION_bulk_copy && i < request->copy_count; i++) {
         if (request->copies[i].kind != BULK_LOAD)
             continue;
@@ -149,10 +152,7 @@ static void note_request(void *self, const Origin *origin, const Request *reques
     const Operation *operation = origin->operation;
     const uint64_t read_before = record->labour.bytes_read;
     add_labour(&record->labour, operation, request, surveyor->chip->coalescer);
-    const uint64_t bytes_read = record->labour.bytes_read - read_before;
-    if (operation->action != ACTION_load || request->space != SPACE_LOCAL)
-        surveyor->survey->input_bytes_read += bytes_read;
-    note_what_is_read(surveyor, operation, request, bytes_read);
+    note_what_is_read(surveyor, operation, request, record->labour.bytes_read - read_before);
     surveyor->survey->cycles = MAX(surveyor->survey->cycles, origin->at);
     if (operation->action == ACTION_mbarrier_test || operation->polls ||
         (watch->stepper && !stepper_leads(watch->stepper)))

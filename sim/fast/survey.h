@@ -6,8 +6,9 @@
 
 typedef struct {
     uint64_t warps, instructions, requests, lines_read, lines_written, bytes_read, bytes_written;
-    uint64_t waits;    /* at a barrier or an mbarrier */
-    uint64_t products; /* tcgen05.mma */
+    uint64_t local_lines; /* of local memory, which the four before leave out */
+    uint64_t waits;       /* at a barrier or an mbarrier */
+    uint64_t products;    /* tcgen05.mma */
 } Labour;
 
 void labour_add(Labour *sum, Labour part, int64_t times);
@@ -35,12 +36,10 @@ enum { SURVEYED_BUFFERS = 64 };
 
 typedef struct {
     Labour labour;
-    Cycle cycles;              /* from its start to its last request */
-    uint64_t wavefronts;       /* of shared memory */
-    uint64_t input_bytes_read; /* from buffers; and below, from each of the first */
-    uint64_t bytes_read_from[SURVEYED_BUFFERS];
-    uint32_t writers; /* a bit for each warp of a block that writes global memory */
-    bool reads_local_memory;
+    Cycle cycles;                               /* from its start to its last request */
+    uint64_t wavefronts;                        /* of shared memory */
+    uint64_t bytes_read_from[SURVEYED_BUFFERS]; /* each of the first buffers */
+    uint32_t writers;                           /* a bit for each warp of a block that writes global memory */
     bool has_edges;  /* it loads boxes that do not divide their tensor, so some cluster will clip them */
     GArray *loops[]; /* of SurveyedLoop, for each warp of each block */
 } Survey;

@@ -13,11 +13,6 @@ static void on_branch(void *cutters, Warp *warp)
     cutters_note_branch(cutters, warp);
 }
 
-static uint64_t resident_clusters(const Chip *chip)
-{
-    return MIN(clusters_in_launch(chip), clusters_in_wave(chip, chip->gpu));
-}
-
 static uint64_t clusters_on_sm(const Chip *chip)
 {
     return divide_up(resident_clusters(chip), clusters_side_by_side(chip, chip->gpu));

@@ -5,10 +5,6 @@
 /* By how much of itself the period may still be changing. */
 static const double settled = 0.02;
 
-/* As SMs drift apart they share less, so a period that memory sets can stand still for fewer waves than this
- * and then move on. */
-enum { UNSURE_WAVES = 9 };
-
 /* Persistent blocks drift without bound. Memory is taken to set their period if a round takes this many times
  * as long as on an SM alone. */
 static const double unhindered = 1.15;

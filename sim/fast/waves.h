@@ -8,6 +8,10 @@
 /* The first is cold, and a wave's period is known when the next has started. */
 enum { FEWEST_WAVES = 3 };
 
+/* As SMs drift apart they share less, so a period that memory sets can stand still for fewer waves than this
+ * and then move on. */
+enum { UNSURE_WAVES = 9 };
+
 typedef struct {
     double affordable;          /* clusters to run, however soon they settle */
     double cold_clusters;       /* the period is not yet the true one before so many have started, */

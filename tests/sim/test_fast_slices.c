@@ -86,6 +86,45 @@ static void test_no_slice_leaves_out_the_edge_of_a_short_launch(void)
     assert_runs_exactly(sliceable(gemm(1000, 1024, 128, "tile = 128x256x64\n")), eager);
 }
 
+/* Every block reads the same 128 KiB, a part in each of 64 trips, and spills this many bytes a thread. */
+static const char *spilling(uint32_t bytes, const char *keys)
+{
+    scratch_file("spill.ptx",
+                 ".version 8.8 .target sm_90a .address_size 64 .entry spill(.param .u64 in) {"
+                 ".reg .pred %p; .reg .b32 %r<8>; .reg .b64 %d; ld.param.u64 %d, [in]; mov.u32 %r0, %tid.x;"
+                 "mad.wide.u32 %d, %r0, 16, %d; mov.u32 %r1, 64; mov.u32 %r2, 0; again: .pragma \"nounroll\";"
+                 "ld.global.cg.v4.u32 {%r4, %r5, %r6, %r7}, [%d]; mad.lo.u32 %r2, %r4, %r5, %r2; bar.sync 0;"
+                 "add.u64 %d, %d, 2048; sub.u32 %r1, %r1, 1; setp.gt.s32 %p, %r1, 0; @%p bra again;"
+                 "st.global.u32 [%d], %r2; }");
+    scratch_file("spill.log", text_of("Compiling entry function 'spill'\nFunction properties for spill\n"
+                                      "%u bytes spill stores, %u bytes spill loads\nUsed 1 registers\n",
+                                      bytes, bytes));
+    return sliceable(
+        text_of("[sm]\nblocks = 1\n[kernel]\nptx = spill.ptx\nptxas_log = spill.log\ngrid = 16\n"
+                "block = 128\n[buffer in]\ntype = u32\ncount = 40000\n[params]\n0 = buffer in\n%s",
+                keys));
+}
+
+/* DRAM answers at once, or each trip would wait for it. */
+static void test_a_loop_that_spills_is_sliced_and_cut(void)
+{
+    const char *config = spilling(32, "[dram]\nlatency_ns = 1\nrefresh_ns = 0\n");
+    assert_skips_and_keeps_time(run_exactly(config), run_sampled(config), 0.9);
+}
+
+/* The spills take 1 MiB, so most go to DRAM, and the slice must pay for those that come back. */
+static void test_a_slice_has_its_share_of_an_l2_that_spills_crowd(void)
+{
+    const char *config =
+        spilling(512, "[l1]\nbytes = 32KiB\n[l2]\nbytes = 1MiB\n[dram]\ngigabytes_per_second = "
+                      "200\nwrite_gigabytes_per_second = 200\n");
+    const Result *exact = run_exactly(config), *fast = run_sampled(config);
+    g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions * 2 / 3);
+    assert_near(cycles, 0.06);
+    assert_near(dram_read_bytes, 0.15);
+    assert_near(dram_write_bytes, 0.05);
+}
+
 /* Chips whose SMs do not fill their GPCs, and grids that do not fill their waves. */
 static void test_any_chip_can_be_sliced(void)
 {
@@ -125,6 +164,8 @@ int main(int argc, char **argv)
     g_test_add_func("/fast/slice/tail", test_no_slice_guesses_which_sms_get_the_last_blocks);
     g_test_add_func("/fast/slice/small-input", test_no_slice_guesses_whether_one_small_input_stays);
     g_test_add_func("/fast/slice/edges", test_no_slice_leaves_out_the_edge_of_a_short_launch);
+    g_test_add_func("/fast/slice/spills", test_a_loop_that_spills_is_sliced_and_cut);
+    g_test_add_func("/fast/slice/crowded", test_a_slice_has_its_share_of_an_l2_that_spills_crowd);
     g_test_add_func("/fast/slice/any-chip", test_any_chip_can_be_sliced);
     g_test_add_func("/fast/slice/fault", test_a_fault_in_a_slice_is_told_as_in_an_exact_run);
     return g_test_run();
