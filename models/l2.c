@@ -196,12 +196,14 @@ static Ticks book_write(L2 *l2, uint32_t partition, LineRequest request, Ticks n
  */
 static Ticks limit_dirty_lines(L2 *l2, L2Set *set, Ticks now)
 {
-    uint32_t count = 0, oldest = 0;
+    uint32_t dirty = 0;
     for (uint32_t way = 0; way < L2_WAYS; way++)
-        if (set->tags[way] & DIRTY && (count++ == 0 || (int32_t)(set->stamps[way] - set->stamps[oldest]) < 0))
-            oldest = way;
-    if (count == 0 || count < l2->spec->dirty_share * L2_WAYS)
+        dirty |= (uint32_t)((set->tags[way] & DIRTY) != 0) << way;
+    if (!dirty || count_bits(dirty) < l2->spec->dirty_share * L2_WAYS)
         return now;
+    size_t oldest = lowest_bit(dirty);
+    FOR_EACH_BIT (way, dirty & (dirty - 1))
+        oldest = (int32_t)(set->stamps[way] - set->stamps[oldest]) < 0 ? way : oldest;
     const uint32_t tag = set->tags[oldest];
     set->tags[oldest] &= ~(uint32_t)DIRTY;
     return dram_write(&l2->dram, tag >> TAG_SHIFT, (tag & DIRTY) >> DIRTY_SHIFT, now);

@@ -241,7 +241,7 @@ static void expect_next_spill(const Lsu *lsu, const Lines *lines)
     FOR_EACH_LINE (use, lines) {
         const uint64_t line = line_of(lines, use) + (uint64_t)(lines->end - lines->first);
         __builtin_prefetch(l1_set_of(&lsu->l1, line));
-        l2_warm_host(lsu->port.crossbar->l2, line);
+        route_warm_host(port_route(&lsu->port, line));
     }
 }
 
