@@ -51,6 +51,14 @@ static bool touches_only_shared(const Instr *instr)
             opcode_of(instr) == OP_ldmatrix || opcode_of(instr) == OP_stmatrix);
 }
 
+/* Of an instruction in the integer multiplier. The later steps of a sequence are moves. */
+static bool makes_long_product(const Instr *instr)
+{
+    const Opcode opcode = opcode_of(instr);
+    return has(instr, MOD_hi) || has(instr, MOD_wide) || opcode == OP_div || opcode == OP_rem ||
+           (opcode != OP_mov && type_bits(type_of(instr)) == 64);
+}
+
 Cost cost_of(const Instr *instr, const Gpu *gpu)
 {
     Cost cost = { action_info[instr->action].pipe, .is_counted = action_info[instr->action].is_counted };
@@ -67,6 +75,9 @@ Cost cost_of(const Instr *instr, const Gpu *gpu)
     case ACTION_tcgen05_load: cost.timing.latency = gpu->tcgen05.access_latency; break;
     case ACTION_fma: /* a pair of f32 issues once, and passes through the pipe twice */
         cost.timing.interval *= type_of(instr) == TYPE_f32x2 ? 2 : 1;
+        break;
+    case ACTION_imad: /* a product of 64 bits does so too, even if only its top half is wanted */
+        cost.timing.interval *= makes_long_product(instr) ? 2 : 1;
         break;
     case ACTION_mma:
         cost.timing.interval = cost.tensor_cycles = mma_cycles(gpu, matrix_work(instr));

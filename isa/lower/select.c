@@ -156,6 +156,18 @@ static const char *integer_recipe(const Instr *instr, bool is_uniform)
     }
 }
 
+/* A multiply-add takes its 64 bits from a pair of registers, and ptxas steps a pointer's halves apart. So it
+ * first moves them together. */
+static bool adds_product_to_carried_pointer(const Instr *instr, const Facts *facts)
+{
+    if (!instr->multiplies || !is_integer_add(instr) || type_bits(type_of(instr)) != 64)
+        return false;
+    FOR_EACH_READ (source, instr)
+        if (source != guard_of(instr) && !facts->of[source->reg].is_stable)
+            return true;
+    return false;
+}
+
 static const char *recipe_for(const Instr *instr, const Block *block, const Facts *facts, bool is_uniform)
 {
     if (opcode_of(instr) == OP_mov) {
@@ -166,6 +178,8 @@ static const char *recipe_for(const Instr *instr, const Block *block, const Fact
     }
     if (opcode_of(instr) == OP_cvt)
         return conversion_recipe(instr);
+    if (!is_uniform && adds_product_to_carried_pointer(instr, facts))
+        return "iii";
     return type_is_float(type_of(instr)) ? float_recipe(instr) : integer_recipe(instr, is_uniform);
 }
 
