@@ -9,8 +9,8 @@ HOT_PATH void perform_wgmma(Sm *sm, Warp *warp, const Operation *operation, cons
     ANNOUNCE(sm->chip, on_tensor_work, (Origin[]){ origin_of(warp, operation, now) },
              end - operation->tensor_cycles, end);
     shared_port_feed_wgmma(&sm->lsu.shared, end, operation->tensor_cycles, operation->shared_bytes);
-    groups_add(&warp->async->wgmmas, end);
-    groups_commit(&warp->async->wgmmas);
+    queue_push(&core->wgmmas, end);
+    block_pipe(core, PIPE_WGMMA, now, queue_has_room_at(&core->wgmmas));
     block_pipe(core, PIPE_TENSOR, now, end);
     groups_add(&warp->async->wgmma_groups, end + operation->latency);
 }

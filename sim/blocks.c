@@ -62,7 +62,6 @@ static void reset_async_work(AsyncWork *async, const Chip *chip)
     groups_reset(&async->copy_groups, chip->group_halvings);
     groups_reset(&async->bulk_groups, chip->group_halvings);
     groups_reset(&async->wgmma_groups, chip->group_halvings);
-    groups_reset(&async->wgmmas, chip->wgmma_halvings);
 }
 
 static void warp_launch(Resident *block, uint32_t index, Cycle block_start)

@@ -49,8 +49,6 @@ Cycle warp_take_up(SubCore *core, Warp *warp, const Operation *operation)
     warp->throttle_mark = core->pipe_blocked[pipe] - (MAX(core->scheduler.pipe_free[pipe], now) - now);
     core->scheduler.pipe[warp->place] = (uint8_t)pipe;
     if (operation->snags & SNAG_HOLDS) {
-        if (operation->action == ACTION_wgmma)
-            warp_delay(warp, groups_awaited(&warp->async->wgmmas, core->wgmma_queue - 1), STALL_wgmma_queue);
         if (operation->fetch)
             warp_delay(warp, first_touch(core->code, operation->fetch, ready_after(warp, warp->blocked)),
                        STALL_instruction_fetch);

@@ -112,7 +112,6 @@ static bool run_launch(Run *run, const Launch *launch, const Program *program, S
                     warps,
                     occupancy.blocks,
                     groups_halvings_for(program->most_pending_groups),
-                    groups_halvings_for(gpu->tensor.wgmma_queue - 1),
                     .lookahead = MIN(gpu->barriers.named_latency, gpu->barriers.wake_latency),
                     .vacancies = vacancies,
                     .tally = tally,

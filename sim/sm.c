@@ -23,7 +23,7 @@ static void sm_init(Sm *sm, HostPool *pool, Chip *chip, uint32_t id, Warp *warps
     };
     sm->tma = tma_for(pool, gpu, &sm->lsu.port, &sm->lsu.shared);
     for (SubCore *core = sm->cores; core < sm->cores + SUB_CORES; core++)
-        *core = (SubCore){ read_ports_for(gpu), .wgmma_queue = gpu->tensor.wgmma_queue,
+        *core = (SubCore){ read_ports_for(gpu), .wgmmas = queue_of_depth(pool, gpu->tensor.wgmma_queue),
                            .scheduler = { .next = NEVER, .last = MAX_SM_WARPS, .policy = gpu->sm.policy },
                            .code = &sm->code, .feeder = lsu_feeder_for(pool, gpu) };
 }
@@ -92,10 +92,8 @@ static void warm_warp(const Sm *sm, const Warp *warp)
         warm_host(&warp->wait, sizeof warp->wait);
     if (program_has(program, ACTION_async_copy))
         groups_warm_host(&async->copy_groups, chip->group_halvings);
-    if (program_has(program, ACTION_wgmma)) {
+    if (program_has(program, ACTION_wgmma))
         groups_warm_host(&async->wgmma_groups, chip->group_halvings);
-        groups_warm_host(&async->wgmmas, chip->wgmma_halvings);
-    }
 }
 
 /* Those that are due in this quantum, or may be woken in it. */
@@ -127,6 +125,8 @@ static void warm_queues(const Chip *chip, const Sm *sm)
     for (const SubCore *core = sm->cores; core < sm->cores + MAX_SCHEDULERS; core++) {
         if (was_used_lately(chip, core->feeder.free_at))
             queue_warm_host_whole(&core->feeder.shared_queue);
+        if (was_used_lately(chip, cycle_as_real(core->tensor_free)))
+            queue_warm_host_whole(&core->wgmmas);
         if (passes_tags)
             queue_warm_host_whole(&core->feeder.global_queue);
     }

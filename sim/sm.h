@@ -48,7 +48,6 @@ typedef struct {
 /* What a warp has under way. It is larger than the rest of the warp, and many kernels never touch it. */
 typedef struct {
     _Alignas(HOST_LINE_BYTES) AsyncGroups copy_groups, bulk_groups, wgmma_groups;
-    AsyncGroups wgmmas; /* each on its own, for the queue */
     Cycle bulk_sent[REMEMBERED_STORES];
 } AsyncWork;
 
@@ -91,10 +90,10 @@ typedef struct {
 struct SubCore {
     _Alignas(HOST_LINE_BYTES) ReadPorts ports;
     uint32_t waiting_warps; /* that something outside may wake */
-    uint32_t wgmma_queue;
     Cycle issued_at;
     Cycle tensor_free;
     FirstTouch *code; /* the SM's */
+    Queue wgmmas;     /* of all its warps, until they end */
     LsuFeeder feeder;
     uint64_t
         pipe_blocked[PIPE_COUNT]; /* cycles for which each has refused work, those booked ahead included */
@@ -186,9 +185,9 @@ typedef struct {
     Crossbar *crossbar;
     Coalescer *coalescer;
     uint32_t warps_per_block, blocks_per_sm;
-    uint32_t group_halvings, wgmma_halvings; /* see AsyncGroups */
-    uint32_t lookahead;                      /* least time in which one scheduler can wake another's warp */
-    Cycle until;                             /* the end of the quantum being run */
+    uint32_t group_halvings; /* see AsyncGroups */
+    uint32_t lookahead;      /* least time in which one scheduler can wake another's warp */
+    Cycle until;             /* the end of the quantum being run */
     uint64_t
         working_issues;   /* those outside polling loops, and whatever else shows that the kernel is alive */
     const GArray *chosen; /* numbers of the clusters to run, as uint64_t; null leaves that to the options */

@@ -53,8 +53,7 @@ static uint8_t snags_of(const Operation *operation, bool starts_run)
 {
     const bool is_apart = starts_run || operation->action >= FIRST_REQUESTING_ACTION || operation->counter ||
                           operation->pipe == PIPE_SPECIAL;
-    const bool holds =
-        operation->fetch || operation->action == ACTION_wgmma || operation->action == ACTION_exit;
+    const bool holds = operation->fetch || operation->action == ACTION_exit;
     return (is_apart ? SNAG_APART : 0) | (operation->waits || operation->fetch ? SNAG_WAITS : 0) |
            (holds ? SNAG_HOLDS : 0);
 }

@@ -88,6 +88,36 @@ static void test_warps_share_their_schedulers_pipe(void)
                   8);
 }
 
+static void test_a_long_product_takes_two_turns(void)
+{
+    const char *slow = "pipes.imad_interval=20";
+    assert_cycles(cost_of(VARYING, "mul.lo.u32 %r0, %r0, %r1;", "", slow), 20);
+    assert_cycles(cost_of(VARYING, "mul.hi.u32 %r0, %r0, %r1;", "", slow), 40);
+    assert_cycles(cost_of(VARYING "cvt.u64.u32 %d0, %t;", "mad.wide.u32 %d0, %r1, %r2, %d0;",
+                          "st.global.u64 [%noise], %d0;", slow),
+                  40);
+}
+
+/* The loop reads at a fixed distance from a pointer that it steps. */
+static uint64_t issues_with_distance(const char *distance, uint32_t trips)
+{
+    return toy_run(text_of("%s mov.u64 %%d0, %%noise; mov.u32 %%r3, 0; again: .pragma \"nounroll\";"
+                           "add.s64 %%d2, %%d0, %%d1; ld.global.u32 %%r1, [%%d2]; xor.b32 %%r0, %%r0, %%r1;"
+                           "add.s64 %%d0, %%d0, 128; add.u32 %%r3, %%r3, 1; setp.lt.u32 %%p1, %%r3, %u; "
+                           "@%%p1 bra again;",
+                           distance, trips),
+                   "")
+        ->warp_instructions;
+}
+
+/* Two moves and a multiply-add take the place of an addition's two halves. */
+static void test_a_stepped_pointer_is_paired_up_for_a_product(void)
+{
+    const char *product = "mul.wide.u32 %d1, %t, 4;", *plain = "shl.b32 %r2, %t, 2; cvt.u64.u32 %d1, %r2;";
+    assert_cycles(issues_with_distance(product, 30) - issues_with_distance(product, 20),
+                  issues_with_distance(plain, 30) - issues_with_distance(plain, 20) + 10);
+}
+
 static void test_register_ports_limit_issue(void)
 {
     const char *crowd = "kernel.block=256 sm.schedulers=1 sm.policy=round-robin pipes.fma_interval=1 "
@@ -345,6 +375,21 @@ static void test_wgmma(void)
     g_assert_cmpfloat_with_epsilon(result->tensor_utilization * (double)result->cycles, at_peak, 1e-6);
 }
 
+/* Each of two warpgroups issues four, and then sleeps for longer than they all take. */
+static int64_t cycles_with_queue(uint32_t depth)
+{
+    return cycles_of(SETTLED
+                     "bar.sync 0; wgmma.fence.sync.aligned;" FROM_SHARED FROM_SHARED FROM_SHARED FROM_SHARED
+                     "nanosleep.u32 3000;" WAIT,
+                     text_of("kernel.block=256 tensor.wgmma_interval=200 tensor.wgmma_queue=%u", depth));
+}
+
+static void test_warps_share_their_schedulers_wgmma_queue(void)
+{
+    assert_cycles(cycles_with_queue(4) - cycles_with_queue(7), 3 * 200);
+    assert_cycles(cycles_with_queue(8), cycles_with_queue(16));
+}
+
 static const char *with_log(const char *remark, uint32_t spilled_bytes)
 {
     return text_of(
@@ -389,6 +434,9 @@ int main(int argc, char **argv)
     tests_init(&argc, &argv);
     g_test_add_func("/timing/latencies", test_a_chain_pays_each_latency);
     g_test_add_func("/timing/shared-pipe", test_warps_share_their_schedulers_pipe);
+    g_test_add_func("/timing/wgmma-queue", test_warps_share_their_schedulers_wgmma_queue);
+    g_test_add_func("/timing/long-products", test_a_long_product_takes_two_turns);
+    g_test_add_func("/timing/stepped-pointer", test_a_stepped_pointer_is_paired_up_for_a_product);
     g_test_add_func("/timing/register-ports", test_register_ports_limit_issue);
     g_test_add_func("/timing/stall-counts", test_stall_counts_go_to_the_dependency);
     g_test_add_func("/timing/bank-conflicts", test_bank_conflicts_add_a_cycle_each);
