@@ -163,6 +163,14 @@ static inline bool is_integer_add(const Instr *instr)
     return opcode_of(instr) == OP_add && type_is_integer(type_of(instr)) && !has(instr, MOD_sat);
 }
 
+/* Of an instruction in the integer multiplier. The later steps of a sequence are moves. */
+static inline bool makes_long_product(const Instr *instr)
+{
+    const Opcode opcode = opcode_of(instr);
+    return has(instr, MOD_hi) || has(instr, MOD_wide) || opcode == OP_div || opcode == OP_rem ||
+           (opcode != OP_mov && type_bits(type_of(instr)) == 64);
+}
+
 static inline bool is_branch(const Instr *instr)
 {
     return opcode_of(instr) == OP_bra || opcode_of(instr) == OP_brx;

@@ -51,14 +51,6 @@ static bool touches_only_shared(const Instr *instr)
             opcode_of(instr) == OP_ldmatrix || opcode_of(instr) == OP_stmatrix);
 }
 
-/* Of an instruction in the integer multiplier. The later steps of a sequence are moves. */
-static bool makes_long_product(const Instr *instr)
-{
-    const Opcode opcode = opcode_of(instr);
-    return has(instr, MOD_hi) || has(instr, MOD_wide) || opcode == OP_div || opcode == OP_rem ||
-           (opcode != OP_mov && type_bits(type_of(instr)) == 64);
-}
-
 Cost cost_of(const Instr *instr, const Gpu *gpu)
 {
     Cost cost = { action_info[instr->action].pipe, .is_counted = action_info[instr->action].is_counted };

@@ -61,7 +61,7 @@ const char *arithmetic_mnemonic(Writer *writer, const Instr *instr)
         return mnemonic_of(writer, form);
     switch (instr->action) {
     case ACTION_alu: return "lop3.b32";
-    case ACTION_imad: return "mad.lo.s32";
+    case ACTION_imad: return makes_long_product(instr) ? "mad.hi.s32" : "mad.lo.s32";
     case ACTION_half: return "fma.rn.f16x2";
     case ACTION_f64: return "fma.rn.f64";
     case ACTION_special: return "rcp.approx.ftz.f32";
