@@ -50,7 +50,7 @@ typedef struct {
     Merger mergers[MAX_PARTITIONS];
     Ticks aged_at;
     uint64_t written_bytes, copied_bytes; /* the copies are of replies, for readers who share them */
-    uint64_t local_bytes;                 /* of local memory, that were read */
+    uint64_t local_bytes;                 /* those of the reads that were of local memory */
     Activity taken;                       /* the totals when activity was last taken */
     Cycle last_write_done;
     HostPool *pool; /* of its tables, L2's and DRAM's */

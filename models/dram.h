@@ -14,9 +14,9 @@ typedef struct {
 /* Where only a slice of the chip is simulated, the rest is taken to fetch some of its inputs for it, or to
  * have done so. */
 typedef struct {
-    double allowance; /* the bytes of them that the slice may still read itself; infinite on a whole chip */
-    double wait;      /* the share of a miss that any other read of them takes */
-    double held;      /* the share of those lines that take no room in the slice's part of L2 */
+    double allowance;          /* bytes that the slice may still read itself; infinite on a whole chip */
+    double wait;               /* the share of a miss that any further read takes */
+    double held;               /* the share of such reads' lines that take no room in the slice's L2 */
     uint64_t first_local_line; /* from here on, lines are no inputs */
 } RestOfChip;
 

@@ -27,24 +27,6 @@ static inline void note_ties(WarpScheduler *scheduler)
     scheduler->ties_won = is_sole_eldest || scheduler->policy != POLICY_OLDEST_BLOCK;
 }
 
-typedef struct {
-    Cycle ready; /* by itself and its pipe */
-    size_t warp;
-} Candidate;
-
-/* Looks at the warps in the policy's order, from `first` by `step` up to `end`. None can beat one that is
- * ready at once. */
-static inline Candidate search(const WarpScheduler *scheduler, Candidate best, size_t first, size_t end,
-                               size_t step)
-{
-    for (size_t warp = first; warp != end && best.ready > scheduler->free_at; warp += step) {
-        const Cycle ready = scheduler_ready_with_pipe(scheduler, warp);
-        best.warp = ready < best.ready ? warp : best.warp;
-        best.ready = MIN(best.ready, ready);
-    }
-    return best;
-}
-
 /* Of the warps of this block that can issue by `next`, the one whose turn comes first. Turns go downwards. */
 static inline uint32_t first_in_turn(const WarpScheduler *scheduler, size_t first, size_t end)
 {
@@ -87,6 +69,24 @@ static inline void choose_by_block(WarpScheduler *scheduler, bool has_many)
         scheduler->rivals_from = 0;
     else
         note_rivals(scheduler);
+}
+
+typedef struct {
+    Cycle ready; /* by itself and its pipe */
+    size_t warp;
+} Candidate;
+
+/* Looks at the warps in the policy's order, from `first` by `step` up to `end`. None can beat one that is
+ * ready at once. */
+static inline Candidate search(const WarpScheduler *scheduler, Candidate best, size_t first, size_t end,
+                               size_t step)
+{
+    for (size_t warp = first; warp != end && best.ready > scheduler->free_at; warp += step) {
+        const Cycle ready = scheduler_ready_with_pipe(scheduler, warp);
+        best.warp = ready < best.ready ? warp : best.warp;
+        best.ready = MIN(best.ready, ready);
+    }
+    return best;
 }
 
 /* The special-function unit serves the warp that has waited longest. Two warps that are both in a softmax

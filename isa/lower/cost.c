@@ -68,7 +68,7 @@ Cost cost_of(const Instr *instr, const Gpu *gpu)
     case ACTION_fma: /* a pair of f32 issues once, and passes through the pipe twice */
         cost.timing.interval *= type_of(instr) == TYPE_f32x2 ? 2 : 1;
         break;
-    case ACTION_imad: /* a product of 64 bits does so too, even if only its top half is wanted */
+    case ACTION_imad: /* a 64-bit product passes twice too, even if only its top half is wanted */
         cost.timing.interval *= makes_long_product(instr) ? 2 : 1;
         break;
     case ACTION_mma:

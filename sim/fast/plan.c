@@ -110,12 +110,9 @@ static void plan_slice(const Findings *found, uint32_t sms, Plan *plan)
 /* The last resort is a part of one GPC, in which fewer reads merge. */
 static void thin_slice(const Findings *found, double excess, Plan *plan)
 {
-    const uint32_t sms = plan->slice->gpu.chip.sms;
-    plan_slice(
-        found,
-        MIN((uint32_t)round_up((uint64_t)ceil(sms / excess), thinnest_slice(found->chip, found->sharing)),
-            sms),
-        plan);
+    const uint32_t sms = plan->slice->gpu.chip.sms,
+                   step = TPC_SMS * slice_fewest_gpcs(found->chip, found->sharing);
+    plan_slice(found, MIN((uint32_t)round_up((uint64_t)ceil(sms / excess), step), sms), plan);
 }
 
 static Plan plan_for_census(const Chip *chip, const Census *census, double effort, double budget,
@@ -135,12 +132,12 @@ static Plan plan_for_census(const Chip *chip, const Census *census, double effor
     }
     const Findings found = findings_for(chip, census, plan.rounds, loop);
     /* One GPC will do if GPCs share no data, or if the loop is known to keep its pace and later blocks even
-     * the GPCs out. But local memory must crowd both partitions alike. */
+     * the GPCs out. */
     const bool needs_two =
-        found.sharing.staying == STAYING_CROWDED_OUT ||
-        (isfinite(found.sharing.dram_share) && (needs_merging || loop.overdraft == 0 || persists));
+        isfinite(found.sharing.dram_share) && (needs_merging || loop.overdraft == 0 || persists);
+    const uint32_t gpcs = needs_two ? 2 : slice_fewest_gpcs(chip, found.sharing);
     if (allowed >= SHORTCUT_SLICE && slice_can_stand_for(chip, census) && slice_has_its_l2(&found))
-        plan_slice(&found, slice_sms_for(chip, budget / effort, needs_two ? 2 : 1), &plan);
+        plan_slice(&found, slice_sms_for(chip, budget / effort, gpcs), &plan);
     if (!census->are_alike)
         return plan;
     if (needs_merging) {

@@ -51,14 +51,9 @@ uint32_t slice_sms_for(const Chip *chip, double share, uint32_t fewest_gpcs)
 }
 
 /* A partition keeps a copy of all that its GPCs touch, so with one GPC alone it would be the fuller. */
-static uint32_t fewest_gpcs_in(const Chip *chip, Sharing sharing)
+uint32_t slice_fewest_gpcs(const Chip *chip, Sharing sharing)
 {
     return sharing.staying == STAYING_CROWDED_OUT ? chip->gpu->l2.partitions : 1;
-}
-
-uint32_t thinnest_slice(const Chip *chip, Sharing sharing)
-{
-    return TPC_SMS * fewest_gpcs_in(chip, sharing);
 }
 
 static uint32_t part_of(uint32_t whole, double share)
@@ -134,7 +129,7 @@ static GArray *choose_clusters(const Chip *chip, const Gpu *slice, bool are_alik
 Slice *slice_new(const Chip *chip, uint32_t sms, Sharing sharing, bool are_alike)
 {
     Slice *slice = g_new(Slice, 1);
-    *slice = (Slice){ gpu_of_slice(chip, sms, fewest_gpcs_in(chip, sharing)), .sharing = sharing };
+    *slice = (Slice){ gpu_of_slice(chip, sms, slice_fewest_gpcs(chip, sharing)), .sharing = sharing };
     slice->clusters = choose_clusters(chip, &slice->gpu, are_alike);
     return slice;
 }

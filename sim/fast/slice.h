@@ -18,8 +18,8 @@ bool slice_can_stand_for(const Chip *chip, const Census *census);
 /* The SMs of whole GPCs that come to about this share of the chip, and to half at most. */
 uint32_t slice_sms_for(const Chip *chip, double share, uint32_t fewest_gpcs);
 
-/* The fewest SMs that still make a slice, and of which any that is thinner than a GPC has a multiple. */
-uint32_t thinnest_slice(const Chip *chip, Sharing sharing);
+/* Among which a slice's SMs are spread, however few they are. */
+uint32_t slice_fewest_gpcs(const Chip *chip, Sharing sharing);
 
 /* `chip` is ready to run the launch, and is left as it was. Clusters that are alike are taken a few
  * neighbours at a time, as the dispatcher would hand them to one GPC; others are spread as evenly as can be.
