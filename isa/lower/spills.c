@@ -26,7 +26,8 @@ static bool has_wgmma(const Block *block)
 }
 
 /* Of the blocks that want more registers than there are, the longest in the most loops; failing any, the
- * fullest. Serialized wgmmas show that their block is one, though the count may just fit. */
+ * fullest. Serialized wgmmas show that their block is one, though the count may just fit, and it goes before
+ * an epilogue in the same loop. */
 static Block *block_that_spills(const Kernel *kernel, const bool *varying, const PtxasReport *report)
 {
     g_auto(Facts) facts = facts_of(kernel);
@@ -35,8 +36,10 @@ static Block *block_that_spills(const Kernel *kernel, const bool *varying, const
     uint64_t best = 0;
     FOR_EACH_POINTER (Block, block, kernel->blocks) {
         const uint32_t peak = block->polls ? 0 : peak_pressure(kernel, &facts, varying, block);
-        const bool wants_more = peak > registers || (report->serializes_wgmma && has_wgmma(block));
-        const uint64_t urgency = wants_more ? registers + 1 + loop_depth(kernel, block) : peak;
+        const bool is_serialized = report->serializes_wgmma && has_wgmma(block);
+        const uint64_t urgency = peak > registers || is_serialized
+                                     ? registers + 1 + 2 * loop_depth(kernel, block) + is_serialized
+                                     : peak;
         const uint64_t rank = urgency << 32 | block->instrs->len;
         if (!chosen || rank > best) {
             chosen = block;

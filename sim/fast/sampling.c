@@ -219,6 +219,12 @@ ChipTotals chip_run_sampled(Chip *chip, const SimOptions *options, Shortcut allo
     const ChipTotals totals = run_plan(chip, &plan, options, result, sample);
     if (plan.slice)
         slice_return_chip(plan.slice, chip);
+    if (plan.slice && plan.slice->sharing.staying == STAYING_CROWDED_OUT && !sample->failed)
+        g_ptr_array_add(
+            result->warnings,
+            g_strdup_printf("%s: this kernel's local memory crowds L2, so --fast can be a quarter off; "
+                            "run without it for a surer figure",
+                            chip->machine->launch->ptx_path));
     plan_clear(&plan);
     return totals;
 }

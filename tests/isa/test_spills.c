@@ -95,17 +95,28 @@ static void test_nothing_spills_in_a_polling_loop(void)
     g_assert_cmpuint(traffic.stored, ==, 96 + TRIPS * (96 - 8));
 }
 
-static void test_serialized_wgmmas_spill_though_a_later_block_is_fuller(void)
+#define WGMMA "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%r4, %r5, %r6, %r7}, 0, 0, 1, 1, 1, 0, 0;"
+
+/* It holds 30 registers at once. */
+static const char *epilogue(void)
 {
-    GString *body = g_string_new(loop_around(
-        "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%r4, %r5, %r6, %r7}, 0, 0, 1, 1, 1, 0, 0;"));
-    for (uint32_t i = 0; i < 30; i++)
-        g_string_append_printf(body, "ld.global.u32 %%r%u, [%%mine + %u];", 10 + i, 4 * i);
-    for (uint32_t i = 0; i < 30; i++)
-        g_string_append_printf(body, "xor.b32 %%r0, %%r0, %%r%u;", 10 + i);
-    g_assert_cmpuint(traffic_with(24, body->str, "", FRAME_OF_96).loaded, ==, 96);
-    g_assert_cmpuint(traffic_with(24, body->str, serialized, FRAME_OF_96).loaded, ==, TRIPS * 96);
-    g_string_free(body, true);
+    const char *loads = "", *uses = "";
+    for (uint32_t i = 0; i < 30; i++) {
+        loads = text_of("%s ld.global.u32 %%r%u, [%%mine + %u];", loads, 10 + i, 4 * i);
+        uses = text_of("%s xor.b32 %%r0, %%r0, %%r%u;", uses, 10 + i);
+    }
+    return text_of("%s %s", loads, uses);
+}
+
+static void test_serialized_wgmmas_spill_though_an_epilogue_is_fuller(void)
+{
+    const char *after = text_of("%s %s", loop_around(WGMMA), epilogue()),
+               *within = loop_around(
+                   text_of("%s setp.ne.u32 %%p2, %%r3, 5; @%%p2 bra on; %s on:", WGMMA, epilogue()));
+    for (const char *const *body = (const char *[]){ after, within, NULL }; *body; body++) {
+        g_assert_cmpuint(traffic_with(24, *body, "", FRAME_OF_96).loaded, ==, 96);
+        g_assert_cmpuint(traffic_with(24, *body, serialized, FRAME_OF_96).loaded, ==, TRIPS * 96);
+    }
 }
 
 int main(int argc, char **argv)
@@ -117,6 +128,6 @@ int main(int argc, char **argv)
     g_test_add_func("/spills/batches", test_spills_come_in_batches);
     g_test_add_func("/spills/no-loop", test_without_a_loop_the_frame_makes_one_trip);
     g_test_add_func("/spills/polling", test_nothing_spills_in_a_polling_loop);
-    g_test_add_func("/spills/serialized", test_serialized_wgmmas_spill_though_a_later_block_is_fuller);
+    g_test_add_func("/spills/serialized", test_serialized_wgmmas_spill_though_an_epilogue_is_fuller);
     return g_test_run();
 }

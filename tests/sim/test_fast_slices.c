@@ -123,6 +123,8 @@ static void test_a_slice_has_its_share_of_an_l2_that_spills_crowd(void)
     assert_near(cycles, 0.06);
     assert_near(dram_read_bytes, 0.15);
     assert_near(dram_write_bytes, 0.05);
+    g_assert_cmpuint(fast->warnings->len, ==, exact->warnings->len + 1);
+    assert_contains((const char *)fast->warnings->pdata[0], "crowds L2");
 }
 
 /* Chips whose SMs do not fill their GPCs, and grids that do not fill their waves. */
