@@ -4,7 +4,7 @@
 
 enum { UNROLL_FACTOR = 4, LONGEST_UNROLLED_BODY = 32, LONGEST_FLATTENED_LOOP = 512 };
 
-static GPtrArray *instrs_in_loop(const Kernel *kernel, const Block *header)
+GPtrArray *instrs_in_loop(const Kernel *kernel, const Block *header)
 {
     GPtrArray *instrs = g_ptr_array_new();
     for (uint32_t i = header->index; i < header->loop_end; i++)
@@ -12,7 +12,7 @@ static GPtrArray *instrs_in_loop(const Kernel *kernel, const Block *header)
     return instrs;
 }
 
-static bool *written_by(const Kernel *kernel, const GPtrArray *instrs)
+bool *written_by(const Kernel *kernel, const GPtrArray *instrs)
 {
     bool *written = g_new0(bool, register_count(kernel));
     FOR_EACH_POINTER (const Instr, instr, instrs)

@@ -30,6 +30,9 @@ bool is_repeatable(const Instr *instr);
 bool is_broadcast(const Instr *instr);
 
 /* loops.c */
+GPtrArray *instrs_in_loop(const Kernel *kernel, const Block *header);
+/* A flag for each register. Free with g_free. */
+bool *written_by(const Kernel *kernel, const GPtrArray *instrs);
 void hoist_invariants(Kernel *kernel);
 void unroll_small_loops(Kernel *kernel);
 void mark_polling_loops(Kernel *kernel);

@@ -52,18 +52,13 @@ static Block *block_that_spills(const Kernel *kernel, const bool *varying, const
 /* Of the registers that the loop reads and never writes. */
 static uint32_t invariant_bytes(const Kernel *kernel, const bool *varying, const Block *loop)
 {
-    g_autofree bool *is_settled = g_new0(bool, register_count(kernel));
-    for (uint32_t i = loop->index; i < loop->loop_end; i++)
-        FOR_EACH_POINTER (const Instr, instr, block_at(kernel, i)->instrs)
-            FOR_EACH_WRITE (result, instr)
-                is_settled[result->reg] = true;
+    g_autoptr(GPtrArray) body = instrs_in_loop(kernel, loop);
+    g_autofree bool *is_settled = written_by(kernel, body);
     uint32_t registers = 0;
-    for (uint32_t i = loop->index; i < loop->loop_end; i++) {
-        FOR_EACH_POINTER (const Instr, instr, block_at(kernel, i)->instrs) {
-            FOR_EACH_READ (source, instr) {
-                registers += is_settled[source->reg] ? 0 : registers_taken(varying, *source);
-                is_settled[source->reg] = true;
-            }
+    FOR_EACH_POINTER (const Instr, instr, body) {
+        FOR_EACH_READ (source, instr) {
+            registers += is_settled[source->reg] ? 0 : registers_taken(varying, *source);
+            is_settled[source->reg] = true;
         }
     }
     return registers * REGISTER_BYTES;
