@@ -23,10 +23,8 @@ static void note_request(void *self, const Origin *origin, const Request *reques
 static Traffic traffic_with(uint32_t registers, const char *body, const char *remark, const char *totals)
 {
     Traffic traffic = { 0 };
-    const char *log = text_of("%s\nCompiling entry function 'snippet'\nFunction properties for snippet\n%s\n"
-                              "Used %u registers\n",
-                              remark, totals, registers);
-    result_free(snippet_run(SNIPPET(body, text_of("kernel.ptxas_log=%s", scratch_file("log", log)),
+    const char *log = ptxas_log_file("snippet", remark, totals, registers);
+    result_free(snippet_run(SNIPPET(body, text_of("kernel.ptxas_log=%s", log),
                                     .observer = &(Observer){ &traffic, .on_request = note_request })));
     return traffic;
 }

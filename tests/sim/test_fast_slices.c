@@ -96,9 +96,7 @@ static const char *spilling(uint32_t bytes, const char *keys)
                  "ld.global.cg.v4.u32 {%r4, %r5, %r6, %r7}, [%d]; mad.lo.u32 %r2, %r4, %r5, %r2; bar.sync 0;"
                  "add.u64 %d, %d, 2048; sub.u32 %r1, %r1, 1; setp.gt.s32 %p, %r1, 0; @%p bra again;"
                  "st.global.u32 [%d], %r2; }");
-    scratch_file("spill.log", text_of("Compiling entry function 'spill'\nFunction properties for spill\n"
-                                      "%u bytes spill stores, %u bytes spill loads\nUsed 1 registers\n",
-                                      bytes, bytes));
+    ptxas_log_file("spill", "", spill_totals(bytes), 1);
     return sliceable(
         text_of("[sm]\nblocks = 1\n[kernel]\nptx = spill.ptx\nptxas_log = spill.log\ngrid = 16\n"
                 "block = 128\n[buffer in]\ntype = u32\ncount = 40000\n[params]\n0 = buffer in\n%s",

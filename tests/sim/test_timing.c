@@ -392,12 +392,8 @@ static void test_warps_share_their_schedulers_wgmma_queue(void)
 
 static const char *with_log(const char *remark, uint32_t spilled_bytes)
 {
-    return text_of(
-        "kernel.block=128 kernel.ptxas_log=%s",
-        scratch_file("log",
-                     text_of("%s\nCompiling entry function 'snippet'\nFunction properties for snippet\n"
-                             "%u bytes spill stores, %u bytes spill loads\nUsed 32 registers\n",
-                             remark, spilled_bytes, spilled_bytes)));
+    return text_of("kernel.block=128 kernel.ptxas_log=%s",
+                   ptxas_log_file("snippet", remark, spill_totals(spilled_bytes), 32));
 }
 
 static void test_the_log_of_ptxas_is_followed(void)

@@ -134,3 +134,16 @@ const uint32_t *snippet_words(const Snippet *snippet)
     g_test_queue_destroy((GDestroyNotify)result_free, result);
     return g_bytes_get_data(result->read_back, NULL);
 }
+
+const char *ptxas_log_file(const char *entry, const char *remark, const char *usage, uint32_t registers)
+{
+    return scratch_file(
+        text_of("%s.log", entry),
+        text_of("%s\nCompiling entry function '%s'\nFunction properties for %s\n%s\nUsed %u registers\n",
+                remark, entry, entry, usage, registers));
+}
+
+const char *spill_totals(uint32_t bytes)
+{
+    return text_of("%u bytes spill stores, %u bytes spill loads", bytes, bytes);
+}

@@ -38,6 +38,11 @@ const Fault *snippet_fault(const Snippet *snippet, FaultKind kind);
 const uint32_t *snippet_words(const Snippet *snippet);
 const char *text_of(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* Writes what ptxas would say of an entry, and returns the path. `usage` is its line on the stack and spills.
+ */
+const char *ptxas_log_file(const char *entry, const char *remark, const char *usage, uint32_t registers);
+const char *spill_totals(uint32_t bytes);
+
 /* A built-in GPU, changed by settings such as a snippet's. */
 Gpu gpu_with(const char *settings);
 
