@@ -17,30 +17,6 @@ enum { HOST_LINE_BYTES = 64 };
 /* Hides how a pointer was worked out. GCC would otherwise keep the parts, and add them up at every use. */
 #define FORGET_ORIGIN(pointer) __asm__("" : "+r"(pointer))
 
-/* Given many prefetches at once, AMD's hosts drop most of them. Intel's keep them all, and have more of those
- * for their second cache under way than they have reads. */
-static inline bool host_keeps_prefetches(void)
-{
-#ifdef __x86_64__
-    return __builtin_cpu_is("intel");
-#else
-    return false;
-#endif
-}
-
-/* Brings memory that will be wanted soon into the host's cache. */
-static inline void warm_host(const void *start, size_t bytes)
-{
-    enum { TO_READ = 0, INTO_SECOND_CACHE = 2 };
-    const uintptr_t end = (uintptr_t)start + bytes;
-    for (uintptr_t at = (uintptr_t)start; at < end; at = (at | (HOST_LINE_BYTES - 1)) + 1) {
-        if (host_keeps_prefetches())
-            __builtin_prefetch((const char *)at, TO_READ, INTO_SECOND_CACHE);
-        else
-            (void)*(const volatile char *)at;
-    }
-}
-
 /* The first of eight words that is `wanted` once shifted right, or 8. */
 static inline uint32_t first_of_eight(const uint32_t words[8], int shift, uint32_t wanted)
 {

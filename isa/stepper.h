@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "config/warmer.h"
 #include "isa/exec/machine.h"
 
 /* `slot` numbers the GPU's warp slots, each of which has its own local memory. The machine owns the stepper.
@@ -15,7 +16,7 @@
 Stepper *stepper_new(Machine *machine, uint32_t slot);
 
 /* Asks the host's cache for the values of the innermost loops. */
-void stepper_warm_host(const Stepper *stepper, const Program *program);
+void stepper_warm_host(Warmer *warmer, const Stepper *stepper, const Program *program);
 
 const Operation *stepper_start(Stepper *stepper, BlockState *block, uint32_t warp);
 

@@ -2,6 +2,7 @@
  * A group is known by a mark that never falls: the cycle at which it completes, or a count of copies. */
 #pragma once
 
+#include "config/warmer.h"
 #include "models/gpu.h"
 
 enum { REMEMBERED_GROUPS = 32 };
@@ -33,9 +34,9 @@ static inline uint32_t groups_place(const AsyncGroups *groups, uint32_t number)
     return number & (REMEMBERED_GROUPS - 1U) >> groups->halvings;
 }
 
-static inline void groups_warm_host(const AsyncGroups *groups, uint32_t halvings)
+static inline void groups_warm_host(Warmer *warmer, const AsyncGroups *groups, uint32_t halvings)
 {
-    warm_host(groups, offsetof(AsyncGroups, marks) + (sizeof groups->marks >> halvings));
+    warm_soon(warmer, groups, offsetof(AsyncGroups, marks) + (sizeof groups->marks >> halvings));
 }
 
 static inline void groups_add(AsyncGroups *groups, uint64_t mark)

@@ -15,7 +15,14 @@ uint32_t l1_bytes_beside(const Gpu *gpu, uint32_t shared_bytes)
 L1 l1_of_size(HostPool *pool, uint32_t bytes)
 {
     const uint32_t sets = bytes / LINE_BYTES / L1_WAYS;
-    return (L1){ host_pool_take(pool, (size_t)sets * L1_WAYS * sizeof(L1Line)), sets };
+    return (L1){ host_pool_take(pool, (size_t)sets * L1_WAYS * sizeof(L1Line)), sets, 0 };
+}
+
+void l1_warm_host(Warmer *warmer, const L1 *l1)
+{
+    const size_t bytes = (size_t)l1->set_count * L1_WAYS * sizeof(L1Line);
+    if (l1->look_ups >= bytes / BYTES_WARMED_AT_ONCE)
+        warm_soon(warmer, l1->lines, bytes);
 }
 
 L1Line *l1_set_of(const L1 *l1, uint64_t line)

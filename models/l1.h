@@ -1,6 +1,7 @@
 /* An SM's L1: sectored and write-through, in whatever room shared memory leaves. */
 #pragma once
 
+#include "config/warmer.h"
 #include "models/gpu.h"
 
 enum { L1_WAYS = 4 };
@@ -13,12 +14,16 @@ typedef struct {
 typedef struct {
     L1Line *lines; /* each set has its most recently used first */
     uint32_t set_count;
+    uint32_t look_ups; /* in the SM's latest turn; only l1_warm_host heeds them */
 } L1;
 
 /* The bytes left for L1 once the driver has set aside room for `shared_bytes`. */
 uint32_t l1_bytes_beside(const Gpu *gpu, uint32_t shared_bytes);
 
 L1 l1_of_size(HostPool *pool, uint32_t bytes);
+
+/* Asks for all the tags, if a fair part of them is likely to be wanted. */
+void l1_warm_host(Warmer *warmer, const L1 *l1);
 
 /* The first of the ways in which a line can be. */
 L1Line *l1_set_of(const L1 *l1, uint64_t line);

@@ -189,6 +189,7 @@ HOT_PATH static Cycle fill_l1(Lsu *lsu, const Lines *lines, const LineUse *use, 
 HOT_PATH static Cycle load_through_l1(Lsu *lsu, const Lines *lines)
 {
     L1Line *sets[WARP_SIZE], **set = sets;
+    lsu->l1.look_ups += (uint32_t)(lines->end - lines->first);
     FOR_EACH_LINE (use, lines)
         __builtin_prefetch(*set++ = l1_set_of(&lsu->l1, line_of(lines, use)));
     if (lines->end - lines->first <= MOST_WARMED_LINES)

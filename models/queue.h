@@ -1,6 +1,7 @@
 /* A first-in, first-out queue of bounded depth, of which only the leaving times matter. */
 #pragma once
 
+#include "config/warmer.h"
 #include "models/gpu.h"
 
 typedef struct {
@@ -35,13 +36,13 @@ static inline void deep_queue_push(Queue *queue, Cycle leaves_at)
     queue_push(queue, leaves_at);
 }
 
-static inline void queue_warm_host_whole(const Queue *queue)
+static inline void queue_warm_host_whole(Warmer *warmer, const Queue *queue)
 {
-    warm_host(queue->start, (size_t)(queue->end - queue->start) * sizeof(Cycle));
+    warm_soon(warmer, queue->start, (size_t)(queue->end - queue->start) * sizeof(Cycle));
 }
 
 /* For the pushes that come too soon for deep_queue_push to have asked. */
-static inline void queue_warm_host(const Queue *queue)
+static inline void queue_warm_host(Warmer *warmer, const Queue *queue)
 {
-    warm_host(queue->oldest, QUEUE_WARMED_AHEAD * sizeof(Cycle));
+    warm_soon(warmer, queue->oldest, QUEUE_WARMED_AHEAD * sizeof(Cycle));
 }

@@ -10,6 +10,7 @@ Tma tma_for(HostPool *pool, const Gpu *gpu, SmPort *port, SharedPort *shared)
                   shared,
                   queue_of_depth(pool, gpu->tma.requests),
                   queue_of_depth(pool, gpu->tma.queue),
+                  .first_issued_at = NEVER,
                   .cycles_per_byte = 1 / gpu->tma.bytes_per_cycle,
                   .jobs = g_array_new(false, false, sizeof(TmaJob)) };
 }
@@ -17,6 +18,12 @@ Tma tma_for(HostPool *pool, const Gpu *gpu, SmPort *port, SharedPort *shared)
 void tma_clear(Tma *tma)
 {
     g_array_unref(tma->jobs);
+}
+
+static void note_first_job(Tma *tma)
+{
+    tma->first_issued_at =
+        tma->first == tma->jobs->len ? NEVER : g_array_index(tma->jobs, TmaJob, tma->first).issued_at;
 }
 
 Cycle tma_submit(Tma *tma, TmaJob job)
@@ -33,15 +40,14 @@ Cycle tma_submit(Tma *tma, TmaJob job)
         tma->first = 0;
     }
     g_array_append_val(tma->jobs, job);
+    note_first_job(tma);
 
     return accepted + gpu->tma.issue_latency;
 }
 
 Cycle tma_next(const Tma *tma)
 {
-    return tma->first == tma->jobs->len
-               ? NEVER
-               : MAX((Cycle)tma->now, g_array_index(tma->jobs, TmaJob, tma->first).issued_at);
+    return MAX(cycle_below(tma->now), tma->first_issued_at);
 }
 
 static double can_request_at(const Tma *tma)
@@ -201,6 +207,7 @@ bool tma_advance(Tma *tma, Cycle until, TmaJob *finished, TmaTimes *times)
                          MAX(tma->landed, (Cycle)tma->now) + spec->latency };
     *finished = *job;
     tma->first++;
+    note_first_job(tma);
     tma->row = 0;
     tma->landed = 0;
     return true;

@@ -29,6 +29,7 @@ typedef struct {
     double waiting_until; /* a guess at when the jobs will have been started, for `waiting` */
     GArray *jobs;         /* of TmaJob; those before `first` are finished */
     uint32_t first;
+    Cycle first_issued_at;  /* NEVER if there is no job. The jobs are seldom in the host's cache */
     uint32_t row, row_done; /* how far the first job has got */
     bool map_is_stale;      /* a fence has made it drop its tensor maps */
     Cycle landed;

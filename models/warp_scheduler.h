@@ -34,6 +34,13 @@ static inline Cycle scheduler_earliest(const WarpScheduler *scheduler, size_t wa
     return MAX(scheduler_ready_with_pipe(scheduler, warp), scheduler->free_at);
 }
 
+/* Whose turn comes after this warp's. */
+static inline uint32_t scheduler_next_in_block(const WarpScheduler *scheduler, uint32_t warp)
+{
+    const bool is_first = warp == 0 || scheduler->block_ends[warp - 1] == warp;
+    return (is_first ? scheduler->block_ends[warp] : warp) - 1;
+}
+
 /* Sets `next` and `pick`. It, or scheduler_offer, must follow whatever makes a warp ready sooner. */
 void scheduler_choose(WarpScheduler *scheduler);
 

@@ -24,10 +24,9 @@ static void run_quantum(Chip *chip, Sm *sms, uint64_t number, bool *used_tensor_
     double tensor_load = 0;
     for (uint32_t turn = 0; turn < count && !chip->machine->halt.kind; turn++) {
         Sm *sm = &sms[first + turn < count ? first + turn : first + turn - count];
+        warm_turns_to_come(chip, sms, sm);
         if (sm_next(sm) >= chip->until)
             continue;
-        sm_warm_host(sm);
-        sm_warm_host_early(chip, sm + 1 < sms + count ? sm + 1 : sms);
         sm_run(sm);
         tensor_load += sm->tensor_load;
         used_tensor_cores[sm->lsu.port.gpc - chip->crossbar->gpcs] |= sm->tensor_load > 0;

@@ -60,12 +60,10 @@ static inline void explain_wait(Sm *sm, const SubCore *core, Warp *warp, Cycle n
         delay.throttled = throttled_part(core, warp, pipe, ready, now);
         const uint64_t rest = now - ready - delay.throttled;
         waits[throttle_of((Pipe)pipe)] += delay.throttled;
-        if (rest) {
-            delay.held = MIN(rest, core->scheduler.free_at - core->issued_at - 1);
-            delay.passed_over = rest - delay.held;
-            waits[STALL_register_ports] += delay.held;
-            waits[STALL_not_selected] += delay.passed_over;
-        }
+        delay.held = MIN(rest, core->scheduler.free_at - core->issued_at - 1);
+        delay.passed_over = rest - delay.held;
+        waits[STALL_register_ports] += delay.held;
+        waits[STALL_not_selected] += delay.passed_over;
     }
     if (!is_plain && sm->chip->observer_count)
         tell_of_issue(sm, warp, ready, delay, now);
@@ -243,6 +241,7 @@ static inline void take_turn(Sm *sm, SubCore *core, Cycle now, bool is_plain)
     Warp *warp = core->warps[scheduler->pick];
     const Operation *operation = warp->operation;
     bool goes_on = true;
+    warm_some(&sm->chip->warmer);
     start_issue(sm, core, warp, now, is_plain);
     if (operation->action < FIRST_REQUESTING_ACTION)
         start_counter(sm, warp, operation, now);
@@ -297,7 +296,7 @@ void sm_run(Sm *sm)
 {
     Chip *chip = sm->chip;
     const Gpu *gpu = chip->gpu;
-    sm->working_issues = 0;
+    sm->working_issues = sm->lsu.l1.look_ups = 0;
     run_tma(sm);
     if (chip->observer_count || chip->machine->wants_details || gpu->scalar.cores ||
         gpu->sm.policy == POLICY_ROUND_ROBIN)

@@ -19,7 +19,6 @@ static void sm_init(Sm *sm, HostPool *pool, Chip *chip, uint32_t id, Warp *warps
             gpu->fetch.constant_miss_latency),
         .warps = warps,
         .async = async,
-        .blocks = g_new0(Resident *, chip->blocks_per_sm),
     };
     sm->tma = tma_for(pool, gpu, &sm->lsu.port, &sm->lsu.shared);
     for (SubCore *core = sm->cores; core < sm->cores + SUB_CORES; core++)
@@ -52,7 +51,6 @@ static void sm_clear(Sm *sm)
     tma_clear(&sm->tma);
     first_touch_clear(&sm->code);
     first_touch_clear(&sm->constants);
-    g_free(sm->blocks);
 }
 
 void sms_free(Sm *sms)
@@ -68,92 +66,4 @@ Cycle sm_next(const Sm *sm)
     for (uint32_t i = 0; i < MAX_SCHEDULERS + sm->chip->gpu->scalar.cores; i++)
         next = MIN(next, sm->cores[i].scheduler.next);
     return next;
-}
-
-void sm_warm_host_early(const Chip *chip, const Sm *sm)
-{
-    const size_t warps = warp_slots(chip), on_core = divide_up(warps, MAX_SCHEDULERS);
-    warm_host(sm, offsetof(Sm, steppers) + warps * sizeof(Stepper *));
-    for (const SubCore *core = sm->cores; core < sm->cores + MAX_SCHEDULERS; core++) {
-        warm_host(core, offsetof(SubCore, scheduler.ready) + on_core * sizeof(Cycle));
-        warm_host(core->warps, on_core * sizeof(Warp *));
-    }
-}
-
-/* It follows no pointer of the warp's, which would have to come first. */
-static void warm_warp(const Sm *sm, const Warp *warp)
-{
-    const Chip *chip = sm->chip;
-    const AsyncWork *async = &sm->async[warp - sm->warps];
-    const Program *program = chip->program;
-    warm_host(warp, offsetof(Warp, counters) + program->counters * sizeof(Hold));
-    stepper_warm_host(sm->steppers[warp - sm->warps], program);
-    if (program_has(program, ACTION_mbarrier_test))
-        warm_host(&warp->wait, sizeof warp->wait);
-    if (program_has(program, ACTION_async_copy))
-        groups_warm_host(&async->copy_groups, chip->group_halvings);
-    if (program_has(program, ACTION_wgmma))
-        groups_warm_host(&async->wgmma_groups, chip->group_halvings);
-}
-
-/* Those that are due in this quantum, or may be woken in it. */
-static void warm_warps_of(const Sm *sm, const SubCore *core)
-{
-    for (uint32_t place = 0; place < core->scheduler.count; place++)
-        if (core->scheduler.ready[place] < sm->chip->until || core->scheduler.ready[place] >= NEVER)
-            warm_warp(sm, core->warps[place]);
-}
-
-static void warm_block(const Program *program, const Resident *block)
-{
-    warm_host(block, offsetof(Resident, barriers) + program->barriers * sizeof(BlockBarrier));
-    warm_host(block->mbarriers, block->mbarrier_capacity * sizeof(BlockMbarrier));
-    warm_host(block->state, offsetof(BlockState, shared.buffer));
-}
-
-/* A unit that has been idle for a while is likely to stay so. */
-static bool was_used_lately(const Chip *chip, double free_at)
-{
-    enum { LATELY_CYCLES = 2000 };
-    return free_at + LATELY_CYCLES > cycle_as_real(chip->until);
-}
-
-static void warm_queues(const Chip *chip, const Sm *sm)
-{
-    const Lsu *lsu = &sm->lsu;
-    const bool passes_tags = was_used_lately(chip, lsu->tags_free);
-    for (const SubCore *core = sm->cores; core < sm->cores + MAX_SCHEDULERS; core++) {
-        if (was_used_lately(chip, core->feeder.free_at))
-            queue_warm_host_whole(&core->feeder.shared_queue);
-        if (was_used_lately(chip, cycle_as_real(core->tensor_free)))
-            queue_warm_host_whole(&core->wgmmas);
-        if (passes_tags)
-            queue_warm_host_whole(&core->feeder.global_queue);
-    }
-    if (was_used_lately(chip, lsu->port.reads.free_at))
-        queue_warm_host(&lsu->port.reads.credits);
-    if (was_used_lately(chip, lsu->port.writes.free_at))
-        queue_warm_host(&lsu->port.writes.credits);
-    if (was_used_lately(chip, sm->tma.now))
-        queue_warm_host(&sm->tma.in_flight);
-    if (passes_tags)
-        queue_warm_host(program_has(chip->program, ACTION_async_copy) ? &lsu->copies : &lsu->misses);
-}
-
-void sm_warm_host(const Sm *sm)
-{
-    const Chip *chip = sm->chip;
-    /* Where warps queue for a pipe, most that are ready will not issue. */
-    const bool most_will_issue = sm->working_issues >= warp_slots(chip);
-    warm_queues(chip, sm);
-    for (const SubCore *core = sm->cores; core < sm->cores + MAX_SCHEDULERS; core++) {
-        if (most_will_issue)
-            warm_warps_of(sm, core);
-        else if (core->scheduler.next < chip->until)
-            warm_warp(sm, core->warps[core->scheduler.pick]);
-    }
-    for (uint32_t slot = 0; most_will_issue && slot < chip->blocks_per_sm; slot++)
-        if (sm->blocks[slot])
-            warm_block(chip->program, sm->blocks[slot]);
-    warm_host(sm->events.heap, sm->events.count * sizeof(Event));
 }

@@ -51,7 +51,7 @@ typedef struct {
     Cycle bulk_sent[REMEMBERED_STORES];
 } AsyncWork;
 
-/* Here and in the structs below, what most issues touch comes first and lies together: see sm_warm_host. */
+/* Here and in the structs below, what most issues touch comes first and lies together: see warming.c. */
 typedef struct {
     _Alignas(HOST_LINE_BYTES) const
         Operation *operation; /* the next to issue, or one that has issued and whose answer is awaited */
@@ -205,6 +205,7 @@ typedef struct {
     uint32_t observer_count, issue_count;
     Issue issues[ISSUE_BATCH];
     Request request;
+    Warmer warmer;
 } Chip;
 
 /* Of one SM. */
@@ -240,13 +241,13 @@ struct Sm {
     uint64_t working_issues; /* in its latest turn: see Chip */
     EventQueue events;
     Cycle barrier_free, test_free, launch_free;
-    Warp *warps;       /* for each block slot, its warps */
-    AsyncWork *async;  /* of each of those */
-    Resident **blocks; /* by slot */
+    Warp *warps;      /* for each block slot, its warps */
+    AsyncWork *async; /* of each of those */
     FirstTouch code, constants;
     Lsu lsu;
     Tma tma;
     Stepper *steppers[MAX_SM_WARPS]; /* by warp slot */
+    Resident *blocks[MAX_SM_WARPS];  /* by block slot */
     SubCore cores[SUB_CORES];
     TensorMemory tensor_memory;
     Cycle active_until; /* and below, for how long before that it had a block */
@@ -259,10 +260,9 @@ enum { SM_POOL_BYTES = 64 * KIB };
 Sm *sms_new(Chip *chip, HostPool *pool);
 void sms_free(Sm *sms);
 Cycle sm_next(const Sm *sm);
-/* An SM has left the host's cache by its next turn. These ask for what it will touch: first for the SM's own
- * struct, and a turn later for what that points to. */
-void sm_warm_host_early(const Chip *chip, const Sm *sm);
-void sm_warm_host(const Sm *sm);
+
+/* warming.c: lists what the turn of `sm` and the next two will touch, for the issue loop to read in. */
+void warm_turns_to_come(Chip *chip, const Sm *sms, const Sm *sm);
 
 /* issue.c */
 void sm_run(Sm *sm);

@@ -12,11 +12,11 @@ static size_t stepper_size(const Program *program)
     return round_up(offsetof(Stepper, values) + program->slots * sizeof(Value), HOST_LINE_BYTES);
 }
 
-void stepper_warm_host(const Stepper *stepper, const Program *program)
+void stepper_warm_host(Warmer *warmer, const Stepper *stepper, const Program *program)
 {
     enum { MOST_WARMED_SLOTS = 96 };
-    warm_host(&stepper->machine, HOST_LINE_BYTES);
-    warm_host(&stepper->values[program->first_busy_slot],
+    warm_soon(warmer, &stepper->machine, HOST_LINE_BYTES);
+    warm_soon(warmer, &stepper->values[program->first_busy_slot],
               MIN(program->busy_slots, MOST_WARMED_SLOTS) * sizeof(Value));
 }
 
