@@ -4,16 +4,21 @@
 #include "models/jitter.h"
 
 /* A read can be joined only while it has an entry, and those last the less the faster new reads come. */
-static void age_mergers(Crossbar *crossbar, Ticks now)
+static void age_mergers(Crossbar *crossbar, Ticks elapsed)
 {
     enum { RATE_MEMORY_TICKS = 300 }; /* about as long as an entry lasts on a busy chip */
-    const Ticks elapsed = now - crossbar->aged_at;
-    crossbar->aged_at = now;
     for (Merger *merger = crossbar->mergers; merger < crossbar->mergers + MAX_PARTITIONS; merger++) {
         merger->rate += (merger->reads - merger->rate * elapsed) / (elapsed + RATE_MEMORY_TICKS);
         merger->lifetime = crossbar->spec.merge_entries / MAX(merger->rate, 1e-3);
         merger->reads = 0;
     }
+}
+
+static void age_loads(Crossbar *crossbar, Ticks now)
+{
+    age_mergers(crossbar, now - crossbar->aged_at);
+    congestion_age(&crossbar->l2->dram.congestion, now - crossbar->aged_at);
+    crossbar->aged_at = now;
 }
 
 static ReadCost cost_of_read(const CrossbarSpec *spec, const L2 *l2, uint32_t sectors)
@@ -56,7 +61,7 @@ Crossbar *crossbar_new(const Gpu *gpu, Clock *clock)
         port->pending = &pending[gpc];
         port->inwards = host_pool_take(pool, spec->gpc_lanes * sizeof(Calendar));
     }
-    age_mergers(crossbar, clock->ticks);
+    age_loads(crossbar, clock->ticks);
     return crossbar;
 }
 
@@ -69,7 +74,7 @@ void crossbar_free(Crossbar *crossbar)
 Activity crossbar_take_activity(Crossbar *crossbar, Cycle now, double tensor_load)
 {
     const L2 *l2 = crossbar->l2;
-    age_mergers(crossbar, clock_ticks_at(crossbar->clock, (double)now));
+    age_loads(crossbar, clock_ticks_at(crossbar->clock, (double)now));
     const Activity before = crossbar->taken;
     const Activity total = crossbar->taken =
         (Activity){ 0, l2->read_bytes + crossbar->written_bytes, crossbar->copied_bytes,
@@ -273,6 +278,13 @@ static Trip send(SmPort *port, LineRequest request, double now,
 Trip port_write(SmPort *port, LineRequest request, double now)
 {
     return send(port, request, now, l2_write);
+}
+
+Cycle write_admitted_at(const Crossbar *crossbar, Cycle done)
+{
+    const Ticks within_l2 = crossbar->l2->latency + crossbar->l2->far_latency;
+    const Cycle trip = cycle_nearest(within_l2 * crossbar->clock->cycles_per_tick) + crossbar->spec.latency;
+    return done - MIN(trip, done);
 }
 
 RARE Trip port_atomic(SmPort *port, LineRequest request, double now)

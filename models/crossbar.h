@@ -111,5 +111,8 @@ Trip port_read(SmPort *port, LineRequest request, const Route *route, double now
 Trip port_write(SmPort *port, LineRequest request, double now);
 Trip port_atomic(SmPort *port, LineRequest request, double now);
 
+/* When L2 took in a write whose answer is back at `done`. */
+Cycle write_admitted_at(const Crossbar *crossbar, Cycle done);
+
 /* For a row of a TMA box that lies outside its tensor. L2's counters show it as one sector. */
 Trip port_read_zeros(SmPort *port, uint32_t bytes, double now);

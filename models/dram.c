@@ -5,8 +5,14 @@
 /* A controller keeps a page open for about as long as it holds requests back to gather them. */
 enum { PAGE_OPEN_TICKS = 512 };
 
-/* Measured, 16 KiB in a row meet about as many refreshes as eight scattered lines do. */
-enum { BANK_LINES = 2048 / LINE_BYTES, REFRESH_TURNS = 64 };
+/* Measured, 512 bytes in a row are as likely to be late as two scattered lines are, and 16 KiB as eight. So
+ * two banks are taken to alternate in stripes over a stretch. */
+enum { STRIPE_LINES = 256 / LINE_BYTES, STRETCH_LINES = 4096 / LINE_BYTES, STRETCH_BANKS = 2 };
+
+enum { REFRESH_TURNS = 64 };
+
+/* Reads of one stripe that come within this time queue together. */
+enum { SPELL_TICKS = 256 };
 
 Dram dram_for(HostPool *pool, const Gpu *gpu)
 {
@@ -26,6 +32,7 @@ Dram dram_for(HostPool *pool, const Gpu *gpu)
         .latency = spec->latency_ns * ticks_per_ns,
         .refresh = spec->refresh_ns * ticks_per_ns,
         .refresh_interval = spec->refresh_interval_ns * ticks_per_ns,
+        .congestion = congestion_for(spec, ticks_per_ns),
         .rest.allowance = INFINITY,
     };
 }
@@ -63,23 +70,33 @@ static bool opens_page(Dram *dram, uint64_t line, Ticks now)
     return true;
 }
 
+static uint64_t bank_of(uint64_t line)
+{
+    return line / STRETCH_LINES * STRETCH_BANKS + line / STRIPE_LINES % STRETCH_BANKS;
+}
+
 /* The banks take turns, so a read of many scattered rows nearly always has some line that waits for one. */
 static Ticks refresh_delay(const Dram *dram, uint64_t line, Ticks now)
 {
-    const double turns = now / dram->refresh_interval +
-                         (double)pick_at_random(line / BANK_LINES, REFRESH_TURNS) / REFRESH_TURNS;
+    const double turns =
+        now / dram->refresh_interval + (double)pick_at_random(bank_of(line), REFRESH_TURNS) / REFRESH_TURNS;
     const Ticks since_start = (turns - (double)(int64_t)turns) * dram->refresh_interval;
     return MAX(dram->refresh - since_start, 0);
 }
 
-static Ticks back_at(const Dram *dram, uint64_t line, Ticks start)
+/* Of a read that is made `now`, and has its channel from `turn` on. It waits for that and for congestion at
+ * once. */
+static Ticks back_at(const Dram *dram, uint64_t line, Ticks now, Ticks turn)
 {
+    const uint64_t spell = (uint64_t)(int64_t)now / SPELL_TICKS;
+    const Ticks let_through = now + congestion_wait(&dram->congestion, (spell << 40) + line / STRIPE_LINES),
+                start = MAX(turn, let_through);
     return start + refresh_delay(dram, line, start) + dram->latency;
 }
 
 Ticks dram_would_read(Dram *dram, uint64_t line, Ticks now)
 {
-    return back_at(dram, line, calendar_book(&dram->channels[channel_of(dram, line)], now, 0));
+    return back_at(dram, line, now, calendar_book(&dram->channels[channel_of(dram, line)], now, 0));
 }
 
 Ticks dram_read(Dram *dram, uint64_t line, uint32_t sectors, Ticks now)
@@ -90,14 +107,16 @@ Ticks dram_read(Dram *dram, uint64_t line, uint32_t sectors, Ticks now)
     dram->rest.allowance -= line < dram->rest.first_local_line ? count * SECTOR_BYTES : 0;
     const float duration =
         (float)count * dram->read_ticks_per_sector + (opens_page(dram, line, now) ? dram->activate_ticks : 0);
+    dram->congestion.reads.booked += duration;
     dram->read_bytes += count * SECTOR_BYTES;
-    return back_at(dram, line, calendar_book(&dram->channels[channel], now, duration));
+    return back_at(dram, line, now, calendar_book(&dram->channels[channel], now, duration));
 }
 
 Ticks dram_write(Dram *dram, uint64_t line, uint32_t sectors, Ticks now)
 {
     const uint32_t count = sector_count(sectors);
+    const float duration = (float)count * dram->write_ticks_per_sector;
+    dram->congestion.writes.booked += duration;
     dram->written_bytes += count * SECTOR_BYTES;
-    return calendar_book(&dram->channels[channel_of(dram, line)], now,
-                         (float)count * dram->write_ticks_per_sector);
+    return calendar_book(&dram->channels[channel_of(dram, line)], now, duration);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "models/access.h"
-#include "models/calendar.h"
+#include "models/congestion.h"
 
 enum { OPEN_PAGES = 16384 };
 
@@ -35,6 +35,7 @@ typedef struct {
     float read_ticks_per_sector, write_ticks_per_sector;
     Ticks latency, refresh, refresh_interval;
     uint64_t read_bytes, written_bytes;
+    Congestion congestion;
     RestOfChip rest;
 } Dram;
 

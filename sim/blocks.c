@@ -171,7 +171,8 @@ RARE void warp_exit(Warp *warp, Cycle now)
     stop_waiting(warp);
     leave_core(warp);
     warp->operation = NULL;
-    block->ends_at = MAX(block->ends_at, MAX(now + 1, warp->stores_done));
+    block->ends_at =
+        MAX(block->ends_at, MAX(now + 1, write_admitted_at(block->sm->chip->crossbar, warp->stores_done)));
     block->live_warps--;
     block->cluster->live_warps--;
     release_barriers_after_exit(block, warp, now);

@@ -125,7 +125,7 @@ struct Resident {
     Warp *warps;
     uint32_t slot, live_warps;
     uint64_t serial; /* among its SM's blocks, from 1 */
-    Cycle ends_at;   /* it keeps its place until L2 has taken its stores */
+    Cycle ends_at;   /* it keeps its place until L2 has let its stores in */
     RegisterPool pool;
     uint32_t register_waiters, cluster_waiters, column_waiters;
     BlockMbarrier *mbarriers; /* an open hash table */

@@ -425,6 +425,14 @@ static void test_blocks_run_in_waves(void)
     assert_cycles(cycles_of("", "launch.overhead_us=2") - cycles_of("", ""), 2000);
 }
 
+/* The launch waits for the answer to its last store, but no block does for its own. */
+static void test_a_block_leaves_once_l2_has_let_its_stores_in(void)
+{
+    const char *store = "st.global.u32 [%data], %t; exit;", *four_in_turn = "sm.blocks=1 kernel.grid=4";
+    assert_cycles(times_paid("l2.latency", store, four_in_turn), 1);
+    assert_cycles(times_paid("crossbar.latency", store, four_in_turn), 1);
+}
+
 int main(int argc, char **argv)
 {
     tests_init(&argc, &argv);
@@ -455,6 +463,7 @@ int main(int argc, char **argv)
     g_test_add_func("/timing/mma", test_mma);
     g_test_add_func("/timing/wgmma", test_wgmma);
     g_test_add_func("/timing/ptxas-log", test_the_log_of_ptxas_is_followed);
+    g_test_add_func("/timing/last-stores", test_a_block_leaves_once_l2_has_let_its_stores_in);
     g_test_add_func("/timing/waves", test_blocks_run_in_waves);
     return g_test_run();
 }

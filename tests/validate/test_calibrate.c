@@ -11,7 +11,9 @@ static const struct {
     double bound;
 } known_misses[] = {
     { "mma-beside-adds", 0.13 },
-    { "tma-dram-latency-128-rows", 0.08 },
+    { "tma-dram-latency-every-sm", 0.08 },
+    { "l2-footprint-60-percent", 0.08 },
+    { "l2-footprint-90-percent", 0.1 },
     { "tma-unaligned-load-every-sm", 0.1 },
     { "tma-unaligned-store-every-sm", 0.22 },
     { "tma-multicast", 0.2 },

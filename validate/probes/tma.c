@@ -11,11 +11,11 @@
 #define AT_ROW(rows) "add.u32 %x1, %row, <i*" #rows ">;\n"
 #define LOAD(tile, barrier) LOAD_TILE " [" tile "], [%map, {%zero, %x1}], [" barrier "];\n"
 
-/* One copy at a time. */
-#define ROUND_TRIP(rows, bytes)                                                                              \
-    BOX(128, rows), .setup = INIT_BARRIERS, .steps = 8, .laps = 8, .rounds = 8,                              \
-                    .step = EXPECT("%barriers", bytes) AT_ROW(rows) LOAD("%shared", "%barriers")             \
-                        WAIT_FOR("%barriers", "<odd>")
+#define ONE_AT_A_TIME(rows, bytes)                                                                           \
+    .setup = INIT_BARRIERS, .steps = 8, .laps = 8, .rounds = 8,                                              \
+    .step =                                                                                                  \
+        EXPECT("%barriers", bytes) AT_ROW(rows) LOAD("%shared", "%barriers") WAIT_FOR("%barriers", "<odd>")
+#define ROUND_TRIP(rows, bytes) BOX(128, rows), ONE_AT_A_TIME(rows, bytes)
 
 /* Eight in flight, each with a tile and a barrier of its own. %x2 is the parity of the round before. */
 #define OWN_BARRIER "%barriers + <i*8>"
@@ -72,10 +72,8 @@ const Probe tma_probes[] = {
       .step = PUBLISH_MAP EXPECT("%barriers", 128) AT_ROW(1) LOAD("%shared", "%barriers")
           WAIT_FOR("%barriers", "<odd>") },
     /* Each row lies in another bank, so nearly always one of them is being refreshed. */
-    { "tma-dram-latency-scattered", "dram.refresh_ns", PITCHED_BOX(128, 64, 4224), .setup = INIT_BARRIERS,
-      .steps = 8, .laps = 8, .rounds = 8, .passes = 1,
-      .step =
-          EXPECT("%barriers", 8192) AT_ROW(64) LOAD("%shared", "%barriers") WAIT_FOR("%barriers", "<odd>") },
+    { "tma-dram-latency-scattered", "dram.refresh_ns", PITCHED_BOX(128, 64, 4224), ONE_AT_A_TIME(64, 8192),
+      .passes = 1 },
     { "tma-dram-latency-128-rows", ROUND_TRIP(128, 16384), .passes = 1 },
     { "tma-issue", "tma.issue_latency", BOX(128, 1), .setup = INIT_BARRIERS, .steps = 8, .laps = 1,
       .open = THIS_PARITY EXPECT("%barriers", 1024),
@@ -99,6 +97,15 @@ const Probe tma_probes[] = {
     /* One line from each page of DRAM. */
     { "dram-scattered-read", "dram.activate_share", PITCHED_BOX(128, 128, 2176), RING(128, 16384),
       .blocks_per_sm = 1, .passes = 1, .laps = 3, .rounds = 3 },
+    { "tma-dram-latency-scattered-every-sm", "dram.bank_busy_ns", PITCHED_BOX(128, 128, 640),
+      ONE_AT_A_TIME(128, 16384), .blocks_per_sm = 1, .passes = 1 },
+    { "tma-dram-latency-every-sm", ROUND_TRIP(128, 16384), .blocks_per_sm = 1, .passes = 1 },
+    /* Each tile is stored again, so that DRAM writes as much as it reads. */
+    { "tma-dram-latency-beside-stores", "dram.turnaround_ns", BOX(128, 48), .setup = INIT_BARRIERS,
+      .steps = 8, .laps = 32, .rounds = 32, .blocks_per_sm = 1, .passes = 1,
+      .step = EXPECT("%barriers", 6144) AT_ROW(48) LOAD("%shared", "%barriers") WAIT_FOR("%barriers", "<odd>")
+          STORE_TILE "cp.async.bulk.commit_group;\n",
+      .drain = "cp.async.bulk.wait_group 0;\n" },
     { "l2-footprint-60-percent", FOOTPRINT(60) },
     { "l2-footprint-75-percent", "l2.bytes", FOOTPRINT(75) },
     { "l2-footprint-90-percent", FOOTPRINT(90) },
