@@ -8,6 +8,9 @@
  * counted, since blocks often start by reading something of their own. */
 enum { PRELUDE_BYTES = 128 * KIB, OPENING_BYTES = 48 * KIB, PRELUDE_ISSUES = 12000 };
 
+/* Those figures suit two blocks on an SM. For more they grow, up to this many times. */
+static const double longest_prelude = 2;
+
 /* If more than this share of what SMs ask for comes from DRAM, they share too little for it to matter. */
 static const double unshared = 0.6;
 
@@ -47,14 +50,16 @@ static void watch_prelude(void *self)
 {
     Prelude *prelude = self;
     const Chip *chip = prelude->chip;
-    const uint64_t sms = chip->gpu->chip.sms, asked = input_bytes_asked_for(chip->crossbar),
+    const double portions = chip->gpu->chip.sms * CLAMP(chip->blocks_per_sm / 2.0, 1, longest_prelude);
+    const uint64_t asked = input_bytes_asked_for(chip->crossbar),
                    fetched = chip->crossbar->l2->dram.read_bytes;
     const double done =
-        MAX((double)asked / PRELUDE_BYTES, (double)chip->working_issues / PRELUDE_ISSUES) / (double)sms;
+        MAX((double)asked / PRELUDE_BYTES, (double)chip->working_issues / PRELUDE_ISSUES) / portions;
     const bool is_confirmed = prelude->expects_no_sharing && (double)fetched > unshared * (double)asked;
     if (done >= (is_confirmed ? glance : 1))
         chip->machine->halt.kind = HALT_CANNOT_TELL;
-    else if (asked <= sms * OPENING_BYTES && chip->working_issues <= sms * PRELUDE_ISSUES / 2)
+    else if ((double)asked <= portions * OPENING_BYTES &&
+             (double)chip->working_issues <= portions * PRELUDE_ISSUES / 2)
         *prelude = (Prelude){ prelude->chip, prelude->expects_no_sharing, asked, fetched };
 }
 

@@ -65,7 +65,7 @@ static void test_no_period_is_trusted_while_sms_write_in_step(void)
 {
     const char *config = gemm(8192, 2048, 128,
                               "tile = 128x128x64\ntile_order = rows\n"
-                              "[l2]\nbytes = 2MiB\n[dram]\nwrite_gigabytes_per_second = 300\n");
+                              "[l2]\nbytes = 2MiB\n[dram]\nwrite_gigabytes_per_second = 300\n" STEADY_DRAM);
     const Result *exact = run_exactly(config), *fast = run_sampled(config);
     g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 3);
     assert_near(cycles, 0.03);
@@ -105,7 +105,12 @@ static void test_blocks_that_cancel_launches_are_sampled(void)
 {
     const char *config =
         gemm(4096, 2048, 512, "tile = 128x256x64\nlaunch_control = true\n[gpu]\nbase = b200\n");
-    assert_extrapolates(text_of("%s[l2]\nbytes = 4MiB\n", config), 0.3);
+    const char *unsliced = text_of("%s[l2]\nbytes = 4MiB\n", config);
+    const Result *exact = run_exactly(unsliced), *fast = run_sampled(unsliced);
+    g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 3);
+    assert_near(cycles, 0.05);
+    assert_near(warp_instructions, 0.03);
+    assert_near(flops, 0.01);
     assert_extrapolates(text_of(SLICEABLE_GPU "%s", config), 0.7);
 }
 

@@ -10,7 +10,8 @@ static void test_rounds_are_dropped(void)
                                            "launch_control = false\ncluster = 2x1\n[gpu]\nbase = b200" };
     for (size_t i = 0; i < G_N_ELEMENTS(kernels); i++)
         assert_skips_in_tiles(
-            text_of("[chip]\nsms = 16\ngpcs = 2\n[sm]\nblocks = 1\n[l2]\nbytes = 4MiB\n%s\n",
+            text_of("[chip]\nsms = 16\ngpcs = 2\n[sm]\nblocks = 1\n[l2]\nbytes = 4MiB\n[dram]\n" STEADY_DRAM
+                    "%s\n",
                     gemm(3584, 2432, 256, text_of("tile = 128x128x64\n%s", kernels[i]))),
             0.4);
 }

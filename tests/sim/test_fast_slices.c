@@ -45,6 +45,27 @@ static void test_a_slice_is_spared_what_others_fetch(void)
     assert_near(cycles, 0.1);
 }
 
+/* Each of an SM's four blocks reads 16 KiB of its own, and then the same 512 KiB as all the others. */
+static void test_the_prelude_outlasts_the_openings_of_many_blocks(void)
+{
+    scratch_file(
+        "open.ptx",
+        ".version 8.8 .target sm_90a .address_size 64 .entry open(.param .u64 in) {"
+        ".reg .pred %p; .reg .b32 %r<8>; .reg .b64 %d, %at; ld.param.u64 %d, [in];"
+        "mov.u32 %r0, %tid.x; mad.wide.u32 %d, %r0, 16, %d; mov.u32 %r0, %ctaid.x;"
+        "mad.wide.u32 %at, %r0, 16384, %d; add.u64 %at, %at, 524288; mov.u32 %r1, 264; mov.u32 %r2, 0;"
+        "again: .pragma \"nounroll\"; ld.global.cg.v4.u32 {%r4, %r5, %r6, %r7}, [%at];"
+        "mad.lo.u32 %r2, %r4, %r5, %r2; add.u64 %at, %at, 2048; sub.u32 %r1, %r1, 1;"
+        "setp.eq.s32 %p, %r1, 256; selp.b64 %at, %d, %at, %p;"
+        "setp.gt.s32 %p, %r1, 0; @%p bra again; st.global.u32 [%d], %r2; }");
+    const char *config =
+        sliceable("[sm]\nblocks = 4\n[l2]\nbytes = 1MiB\n[kernel]\nptx = open.ptx\ngrid = 64\n"
+                  "block = 128\n[buffer in]\ntype = u32\ncount = 393216\n[params]\n0 = buffer in\n");
+    const Result *exact = run_exactly(config), *fast = run_sampled(config);
+    g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 2);
+    g_assert_cmpuint(fast->dram_read_bytes, <, 2 * exact->dram_read_bytes);
+}
+
 /* A and B take 4 MiB, of which the second wave finds some part in L2. */
 static const char *with_l2_in_doubt(const char *keys)
 {
@@ -155,6 +176,7 @@ static void test_a_fault_in_a_slice_is_told_as_in_an_exact_run(void)
 int main(int argc, char **argv)
 {
     tests_init(&argc, &argv);
+    g_test_add_func("/fast/slice/prelude", test_the_prelude_outlasts_the_openings_of_many_blocks);
     g_test_add_func("/fast/slice/alike", test_a_slice_stands_for_the_chip);
     g_test_add_func("/fast/slice/unlike", test_a_slice_of_unlike_blocks_takes_some_of_each);
     g_test_add_func("/fast/slice/persistent", test_a_persistent_slice_allows_for_blocks_with_fewer_tiles);

@@ -7,6 +7,10 @@
 #define SMALL_GPU "[chip]\nsms = 8\ngpcs = 2\n"
 #define SLICEABLE_GPU "[chip]\nsms = 16\ngpcs = 8\n"
 
+/* Keys of [dram] that take its random waits away, which make the periods of so few SMs wander by several per
+ * cent. */
+#define STEADY_DRAM "refresh_ns = 0\nbank_busy_ns = 0\nturnaround_ns = 0\n"
+
 /* So little effort is allowed that it skips all it may. */
 extern const SimOptions eager;
 

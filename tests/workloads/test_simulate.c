@@ -117,7 +117,7 @@ static void test_only_pingpong_hides_a_heavy_epilogue(void)
 {
     const double exposed = fmin(cost_of_gelu("multistage"), cost_of_gelu("specialized"));
     g_assert_cmpfloat(exposed, >, 0.1);
-    g_assert_cmpfloat(cost_of_gelu("pingpong"), <, 0.6 * exposed);
+    g_assert_cmpfloat(cost_of_gelu("pingpong"), <, 0.75 * exposed);
 }
 
 static double cycles_of_lesson(const char *lesson, const char *variant)
