@@ -132,10 +132,20 @@ static Ini *read_config(const char *path, GError **error)
     return config;
 }
 
+/* gpu.l2.bytes means l2.bytes. As it stands it would be a key of [gpu l2], which nothing reads. */
+static const char *without_gpu_prefix(const char *setting)
+{
+    static const char prefix[] = "gpu.";
+    if (!g_str_has_prefix(setting, prefix))
+        return setting;
+    const char *rest = setting + strlen(prefix);
+    return rest[strcspn(rest, ".=")] == '.' ? rest : setting;
+}
+
 static bool read_hardware(Gpu *gpu, Ini *config, const Overrides *overrides, GError **error)
 {
     for (const char *const *setting = overrides->settings; setting && *setting; setting++)
-        if (!ini_override(config, *setting, error))
+        if (!ini_override(config, without_gpu_prefix(*setting), error))
             return false;
     return has_only_known_sections(config, error) && gpu_from_config(gpu, config, overrides->gpu, error);
 }

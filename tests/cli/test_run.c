@@ -163,6 +163,10 @@ static void test_gpus_heeds_settings(void)
 {
     g_auto(Outcome) list = WARPSIM("gpus", "--set", "chip.sms=96");
     assert_contains(list.out, "sm_90, 96 SMs");
+    g_auto(Outcome) prefixed = WARPSIM("gpus", "--set", "gpu.chip.sms=96");
+    g_assert_cmpstr(prefixed.out, ==, list.out);
+    assert_bad_input(WARPSIM("gpus", "--set", "gpu.chipp.sms=96"), "there is no section [chipp]",
+                     "did you mean 'chip'?");
     assert_bad_input(WARPSIM("gpus", "h100", "--set", "tmaa.latency=5"), "there is no section [tmaa]",
                      "did you mean 'tma'?");
 }
