@@ -101,6 +101,8 @@ Ticks dram_would_read(Dram *dram, uint64_t line, Ticks now)
 
 Ticks dram_read(Dram *dram, uint64_t line, uint32_t sectors, Ticks now)
 {
+    if (rest_has_kept(&dram->rest, line, sectors))
+        return now;
     if (rest_fetches(&dram->rest, line))
         return now + dram->rest.wait * (dram_would_read(dram, line, now) - now);
     const uint32_t channel = channel_of(dram, line), count = sector_count(sectors);

@@ -4,26 +4,13 @@
 
 #include "models/access.h"
 #include "models/congestion.h"
+#include "models/rest_of_chip.h"
 
 enum { OPEN_PAGES = 16384 };
 
 typedef struct {
     uint32_t page, opened_at; /* the low bits of each */
 } OpenPage;
-
-/* Where only a slice of the chip is simulated, the rest is taken to fetch some of its inputs for it, or to
- * have done so. */
-typedef struct {
-    double allowance;          /* bytes that the slice may still read itself; infinite on a whole chip */
-    double wait;               /* the share of a miss that any further read takes */
-    double held;               /* the share of such reads' lines that take no room in the slice's L2 */
-    uint64_t first_local_line; /* from here on, lines are no inputs */
-} RestOfChip;
-
-static inline bool rest_fetches(const RestOfChip *rest, uint64_t line)
-{
-    return rest->allowance <= 0 && line < rest->first_local_line;
-}
 
 typedef struct {
     Calendar *channels;

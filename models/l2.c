@@ -147,12 +147,6 @@ static Ticks fill_from_home(L2 *l2, L2Sets *sets, uint32_t partition, uint64_t l
     return note_fill(way, missing, cross_link(l2, partition, missing, there) + l2->far_latency);
 }
 
-static bool rest_holds(const RestOfChip *rest, uint64_t line)
-{
-    enum { PARTS = 256 };
-    return rest->held > 0 && rest_fetches(rest, line) && pick_at_random(line, PARTS) < rest->held * PARTS;
-}
-
 HOT_PATH Ticks l2_fetch(L2 *l2, L2Sets *sets, uint32_t partition, LineRequest request, Ticks now)
 {
     const uint64_t line = request.line;

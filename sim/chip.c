@@ -14,7 +14,9 @@ static Cycle quantum_for(const Chip *chip)
 {
     const Gpu *gpu = chip->gpu;
     const uint32_t quantum = MIN(gpu->crossbar.latency + gpu->l2.latency, gpu->launch.block_latency);
-    return dim3_volume(chip->program->cluster) > 1 ? MIN(quantum, gpu->cluster.latency) : quantum;
+    const uint32_t longest =
+        dim3_volume(chip->program->cluster) > 1 ? MIN(quantum, gpu->cluster.latency) : quantum;
+    return chip->sampler.halves_quantum ? divide_up(longest, 2) : longest;
 }
 
 /* Going first wins ties for bandwidth, so the order starts somewhere else each time. */

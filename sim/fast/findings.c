@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* Of Solo.latency_cost. Up to the first it does not matter which reads hit in L2. Above the second memory
- * sets the pace of rounds, and above the third that of any loop. */
+ * sets the pace of rounds and of cut loops, and above the third that of waves. */
 static const double latency_is_hidden = 1.03, latency_is_felt = 1.1, latency_decides = 1.2;
 
 /* Shares of DRAM's time. A kernel hardly waits for DRAM up to the first, nor for a wave's writes up to the
@@ -49,6 +49,11 @@ bool hangs_on_l2(const Findings *found)
 bool feels_latency(const Findings *found)
 {
     return found->solo.latency_cost > latency_is_felt;
+}
+
+bool feels_l2(const Findings *found)
+{
+    return found->sharing.staying == STAYING_BOUNDED && feels_latency(found);
 }
 
 double share_to_hide_writes(const Findings *found)

@@ -19,10 +19,6 @@ static const double trifle = 0.125;
 /* Reads still merge when SMs have drifted apart, by enough to draw about this many times what L2 supplies. */
 static const double most_overdraft = 1.5;
 
-/* A persistent kernel whose reads must merge waits for the GPC that falls behind, which may be any, in any
- * round. It is sampled only if it would cost over this many times the budget. */
-static const double tiresome = 20;
-
 /* A block that takes work from a counter, or waits for word from another, cannot be left out, nor surveyed
  * alone. */
 static bool blocks_cooperate(const Program *program)
@@ -88,7 +84,7 @@ static double plan_waves_and_loops(const Findings *found, double budget, Shortcu
     const bool memory_sets_pace = hangs_on_l2(found) || (plan->rounds && feels_latency(found));
     const double fewest = plan->rounds ? (double)clusters * share_never_dropped(plan->rounds)
                                        : (double)fewest_clusters(clusters, wave, !memory_sets_pace);
-    if (allowed == SHORTCUT_LOOPS && !memory_sets_pace)
+    if (allowed == SHORTCUT_LOOPS && !memory_sets_pace && !feels_l2(found))
         plan_cuts(found, budget / fewest, plan);
     const double effort = labour_effort(plan->cuts ? plan->cuts->kept : found->census->first->labour);
     plan->drops_waves = true;
@@ -126,10 +122,6 @@ static Plan plan_for_census(const Chip *chip, const Census *census, double effor
         g_clear_pointer(&plan.rounds, g_free);
     const LoopTrial loop = try_main_loop(chip, survey, plan.rounds);
     const bool needs_merging = loop.overdraft > most_overdraft, persists = is_persistent(chip, survey);
-    if (needs_merging && persists && !(plan.rounds && effort > tiresome * budget)) {
-        plan.why_exact = "it is persistent and its reads must merge, so that any GPC may fall behind";
-        return plan;
-    }
     const Findings found = findings_for(chip, census, plan.rounds, loop);
     /* One GPC will do if GPCs share no data, or if the loop is known to keep its pace and later blocks even
      * the GPCs out. */

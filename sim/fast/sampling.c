@@ -184,6 +184,15 @@ static Shortcut boldest_taken(const Sampling *sampling)
                                    : SHORTCUT_NONE;
 }
 
+/* An SM queues behind all that those before it booked in the same quantum, which pushes a GPC's SMs apart. On
+ * the whole chip they book all of a quantum at their port, but a quarter of it at L2; in a slice, all of
+ * both.
+ */
+static bool drifts_by_turns(const Plan *plan)
+{
+    return plan->slice && plan->waves.needs_merging;
+}
+
 static ChipTotals run_plan(Chip *chip, const Plan *plan, const SimOptions *options, Result *result,
                            Sample *sample)
 {
@@ -194,7 +203,8 @@ static ChipTotals run_plan(Chip *chip, const Plan *plan, const SimOptions *optio
         plan->rounds && plan->drops_waves ? round_cutter_new(chip, plan->rounds) : NULL;
     Sampling sampling = { chip, plan, waves_for(plan->waves), pace, .cutters = { loops, rounds } };
     const Figures before = figures_of_traffic(chip);
-    chip->sampler = (Sampler){ &sampling, loops || rounds ? on_branch : NULL, .on_dispatch = on_dispatch };
+    chip->sampler = (Sampler){ &sampling, loops || rounds ? on_branch : NULL, .on_dispatch = on_dispatch,
+                               .halves_quantum = drifts_by_turns(plan) };
     const ChipTotals totals =
         cuts ? run_with_cuts(&sampling, options, result) : chip_run(chip, options, result);
     chip->sampler = (Sampler){ 0 };

@@ -16,6 +16,10 @@ static const double drifted_wait = 0.5;
  */
 static const double drifted_hold = 0.5;
 
+/* Places in RestOfChip.had for each that the inputs need. A new line that is taken for an old one matters
+ * little, since a tile is as late as its latest. */
+enum { SPARSENESS = 8 };
+
 /* Unlike clusters must make this many waves for a slice's share of them to end when the whole chip's would.
  */
 enum { WAVES_TO_EVEN_OUT = 4 };
@@ -149,6 +153,17 @@ static double share_held_by_rest(const Chip *chip, Sharing sharing)
     return chip->blocks_per_sm > 1 ? drifted_hold : 1;
 }
 
+static RestOfChip rest_of_chip(const Chip *chip, Sharing sharing)
+{
+    RestOfChip rest = { .held = share_held_by_rest(chip, sharing),
+                        .first_local_line = window_of(SPACE_LOCAL) / LINE_BYTES };
+    if (isfinite(sharing.input_bytes)) {
+        rest.stretches = SPARSENESS * (uint32_t)ceil(sharing.input_bytes / LINE_BYTES / sizeof(StretchHad));
+        rest.had = host_pool_take(chip->crossbar->pool, rest.stretches * sizeof(StretchHad));
+    }
+    return rest;
+}
+
 void slice_take_chip(Slice *slice, Chip *chip)
 {
     Clock *clock = chip->crossbar->clock;
@@ -157,9 +172,7 @@ void slice_take_chip(Slice *slice, Chip *chip)
     chip->crossbar = crossbar_new(&slice->gpu, clock);
     chip->chosen = slice->clusters;
     if (isfinite(slice->sharing.dram_share))
-        chip->crossbar->l2->dram.rest =
-            (RestOfChip){ .held = share_held_by_rest(chip, slice->sharing),
-                          .first_local_line = window_of(SPACE_LOCAL) / LINE_BYTES };
+        chip->crossbar->l2->dram.rest = rest_of_chip(chip, slice->sharing);
 }
 
 void slice_return_chip(Slice *slice, Chip *chip)
@@ -184,9 +197,9 @@ void slice_allow_reads(Slice *slice, const Chip *chip)
     if (!isfinite(sharing->dram_share))
         return;
     const double share = (double)slice->gpu.chip.sms / chip->machine->gpu->chip.sms;
-    const double due = sharing->dram_share * (double)input_bytes_asked_for(chip->crossbar),
-                 all = share * sharing->input_bytes;
-    rest->allowance += MIN(due, all) - slice->allowed_bytes;
-    slice->allowed_bytes = MIN(due, all);
-    rest->wait = due >= all ? 0 : has_drifted(chip) ? drifted_wait : 1;
+    const double due = fmin(sharing->dram_share * (double)input_bytes_asked_for(chip->crossbar),
+                            share * sharing->input_bytes);
+    rest->allowance += due - slice->allowed_bytes;
+    slice->allowed_bytes = due;
+    rest->wait = has_drifted(chip) ? drifted_wait : 1;
 }

@@ -71,12 +71,12 @@ static void test_no_period_is_trusted_while_sms_write_in_step(void)
     assert_near(cycles, 0.03);
 }
 
-/* Most of B stays in L2 from wave to wave. If L2 shrank as the reads do, DRAM's would be 64% too many. */
+/* Most of B stays in L2 from wave to wave. If L2 shrank as the reads do, DRAM's would be 57% too many. */
 static void test_a_cut_leaves_room_in_l2_for_the_writes(void)
 {
     const char *config =
         text_of("[chip]\nsms = 16\ngpcs = 2\n[l2]\nbytes = 8MiB\n%s",
-                gemm(1536, 1024, 1024, "tile = 128x256x32\nstages = 3\ntile_order = rows\n"));
+                gemm(1536, 1024, 1024, "tile = 128x256x32\nstages = 4\ntile_order = rows\n"));
     const Result *exact = run_exactly(config), *fast = run_sampled(config);
     g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 3);
     assert_near(dram_read_bytes, 0.35);
@@ -91,12 +91,12 @@ static void test_a_cut_loop_still_hides_its_writes(void)
     assert_skips_and_keeps_time(run_exactly(config), run_sampled(config), 0.5);
 }
 
-/* A and B take 8 MiB. Two stages do not hide a miss, but three do. */
+/* A and B take 8 MiB. Two stages do not quite hide a miss, but three hide even a slow one. */
 static void test_no_loop_is_cut_whose_pace_hangs_on_l2(void)
 {
-    const char *keys = "tile = 128x256x64\n[l2]\nbytes = 9MiB\n[dram]\nlatency_ns = 600\n";
+    const char *keys = "tile = 128x256x64\n[l2]\nbytes = 9MiB\n";
     assert_runs_exactly(gemm(1024, 1024, 2048, text_of("stages = 2\n%s", keys)), eager);
-    const char *deeper = gemm(1024, 1024, 2048, text_of("stages = 3\n%s", keys));
+    const char *deeper = gemm(1024, 1024, 2048, text_of("stages = 3\n%s[dram]\nlatency_ns = 600\n", keys));
     assert_skips_and_keeps_time(run_exactly(deeper), run_sampled(deeper), 0.5);
 }
 

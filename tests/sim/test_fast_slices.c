@@ -45,6 +45,33 @@ static void test_a_slice_is_spared_what_others_fetch(void)
     assert_near(cycles, 0.1);
 }
 
+/* A and B stay in L2, but every wave is the first to read its part of B. Without those misses, two stages
+ * come out 12% too quick. */
+static void test_later_waves_wait_for_what_nobody_has_read(void)
+{
+    const char *config =
+        sliceable(gemm(2048, 1024, 512, "tile = 128x128x32\nstages = 2\ntile_order = columns\n"));
+    assert_skips_and_keeps_time(run_exactly(config), run_sampled(config), 0.8);
+}
+
+/* With the whole chip's quantum, the slice's SMs drift apart sooner, and it comes out 19% too slow. */
+static void test_a_slice_merges_reads_as_the_chip_does(void)
+{
+    const char *config =
+        text_of("[chip]\nsms = 64\ngpcs = 8\n[l2]\nbytes = 16MiB\nread_bytes_per_tick = 2200\n%s",
+                gemm(3072, 2048, 2048, "tile = 128x128x32\nstages = 5\nschedule = multistage\n"));
+    const Result *exact = run_exactly(config), *fast = run_sampled(config);
+    g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions * 2 / 3);
+    assert_near(cycles, 0.08);
+}
+
+static void test_a_persistent_kernel_whose_reads_must_merge_is_sliced(void)
+{
+    const char *config = text_of("[chip]\nsms = 32\ngpcs = 8\n[l2]\nread_bytes_per_tick = 400\n%s",
+                                 gemm(1024, 1024, 2048, "tile = 128x128x64\npersistent = true\n"));
+    assert_skips_and_keeps_time(run_exactly(config), run_sampled(config), 0.7);
+}
+
 /* Each of an SM's four blocks reads 16 KiB of its own, and then the same 512 KiB as all the others. */
 static void test_the_prelude_outlasts_the_openings_of_many_blocks(void)
 {
@@ -181,6 +208,10 @@ int main(int argc, char **argv)
     g_test_add_func("/fast/slice/unlike", test_a_slice_of_unlike_blocks_takes_some_of_each);
     g_test_add_func("/fast/slice/persistent", test_a_persistent_slice_allows_for_blocks_with_fewer_tiles);
     g_test_add_func("/fast/slice/sharing", test_a_slice_is_spared_what_others_fetch);
+    g_test_add_func("/fast/slice/new-lines", test_later_waves_wait_for_what_nobody_has_read);
+    g_test_add_func("/fast/slice/merging", test_a_slice_merges_reads_as_the_chip_does);
+    g_test_add_func("/fast/slice/persistent-merging",
+                    test_a_persistent_kernel_whose_reads_must_merge_is_sliced);
     g_test_add_func("/fast/slice/l2-in-doubt", test_no_slice_guesses_what_stays_in_l2);
     g_test_add_func("/fast/slice/misses-hidden", test_a_slice_will_do_where_misses_cost_nothing);
     g_test_add_func("/fast/slice/tail", test_no_slice_guesses_which_sms_get_the_last_blocks);
