@@ -176,6 +176,13 @@ static inline bool is_branch(const Instr *instr)
     return opcode_of(instr) == OP_bra || opcode_of(instr) == OP_brx;
 }
 
+/* A wgmma reads its results too, unless its scale-d, after A, B and any metadata, is plainly false. */
+static inline bool reads_its_results(const Instr *instr)
+{
+    const uint32_t scale = (instr->a_in_registers ? A_REGISTERS : 1U) + 1 + (has(instr, MOD_sp) ? 2 : 0);
+    return opcode_of(instr) == OP_wgmma && (scale >= instr->src_count || !is_constant(instr->src[scale], 0));
+}
+
 /* Its results' old values may outlive it. */
 static inline bool keeps_old_values(const Instr *instr)
 {

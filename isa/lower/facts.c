@@ -56,7 +56,7 @@ static bool update_liveness(Facts *facts, const Block *block, RegisterSet live)
         const Instr *instr = instr_at(block, i);
         FOR_EACH_WRITE (result, instr)
             set_put(facts, live, result->reg,
-                    opcode_of(instr) == OP_wgmma || (is_guarded(instr) && set_has(facts, live, result->reg)));
+                    reads_its_results(instr) || (is_guarded(instr) && set_has(facts, live, result->reg)));
         FOR_EACH_READ (source, instr)
             set_put(facts, live, source->reg, true);
     }

@@ -62,7 +62,7 @@ static bool sweep_block(Block *block, const Facts *facts, bool *live)
         if (!is_used || is_idle(instr))
             continue;
         FOR_EACH_WRITE (result, instr)
-            live[result->reg] = opcode_of(instr) == OP_wgmma || (is_guarded(instr) && live[result->reg]);
+            live[result->reg] = reads_its_results(instr) || (is_guarded(instr) && live[result->reg]);
         FOR_EACH_READ (source, instr)
             live[source->reg] = true;
         block->instrs->pdata[--first_kept] = instr;

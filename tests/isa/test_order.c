@@ -33,6 +33,35 @@ static void test_other_work_goes_between_wgmmas(void)
         order_of_issue(body, "kernel.block=128 pipes.fma_latency=11 tensor.wgmma_latency=101", "fW"), "fW"));
 }
 
+/* Two sets of 32 accumulators are each filled and summed in turn, round a loop. */
+static uint32_t registers_if_scale_is(const char *scale)
+{
+    g_autoptr(GString) body =
+        g_string_new(".reg .f32 %a<64>; mov.u32 %r0, 0; mov.u32 %r1, 4; again: .pragma \"nounroll\";");
+    for (uint32_t first = 0; first < 64; first += 32) {
+        g_string_append(body,
+                        "wgmma.fence.sync.aligned; wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 {");
+        for (uint32_t i = first; i < first + 32; i++)
+            g_string_append_printf(body, "%s%%a%u", i > first ? ", " : "", i);
+        g_string_append_printf(body,
+                               "}, %%data, %%data, %s, 1, 1, 0, 0;"
+                               "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;",
+                               scale);
+        for (uint32_t i = first; i < first + 32; i++)
+            g_string_append_printf(body, "add.f32 %%r0, %%r0, %%a%u;", i);
+    }
+    g_string_append(body, "sub.u32 %r1, %r1, 1; setp.gt.s32 %p1, %r1, 0; @%p1 bra again;");
+    g_autoptr(Result) result = snippet_run(SNIPPET(body->str, "kernel.block=128"));
+    return result->registers;
+}
+
+/* Attention's scores are such sums. Their registers are free for the softmax once it has read them. */
+static void test_sums_that_start_afresh_do_not_live_round_a_loop(void)
+{
+    g_assert_cmpuint(registers_if_scale_is("1"), >, 64);
+    g_assert_cmpuint(registers_if_scale_is("0"), <, 64);
+}
+
 static void test_local_addresses_stay_off_the_uniform_datapath(void)
 {
     const char *format =
@@ -47,6 +76,7 @@ int main(int argc, char **argv)
 {
     tests_init(&argc, &argv);
     g_test_add_func("/order/between-wgmmas", test_other_work_goes_between_wgmmas);
+    g_test_add_func("/order/fresh-sums", test_sums_that_start_afresh_do_not_live_round_a_loop);
     g_test_add_func("/order/local-addresses", test_local_addresses_stay_off_the_uniform_datapath);
     return g_test_run();
 }
