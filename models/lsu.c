@@ -89,6 +89,7 @@ LsuTimes lsu_shuffle(Lsu *lsu, LsuFeeder *feeder, Cycle now)
 {
     const LsuSpec *spec = &lsu->gpu->lsu;
     const Cycle through = cycle_nearest(pass_port(lsu, now, feed(feeder, spec->interval, now), 1));
+    lsu->shared.wavefronts++;
     queue_push(&feeder->shared_queue, through);
     return (LsuTimes){ through, through - 1 + spec->shuffle_latency };
 }

@@ -139,6 +139,14 @@ static void test_a_shared_load_is_priced_anew_when_its_banks_change(void)
     g_assert_cmpuint(unwatched->shared_wavefronts, ==, 3 * 2 * (1 + 2 + 4 + 8));
 }
 
+/* As Nsight Compute has it. */
+static void test_a_shuffle_is_a_wavefront(void)
+{
+    g_autoptr(Result) result =
+        snippet_run(SNIPPET("shfl.sync.bfly.b32 %r0, %t, 1, 31, -1;", "kernel.block=96"));
+    g_assert_cmpuint(result->shared_wavefronts, ==, 3);
+}
+
 /* With one clock for all, nothing is left over to be put down to a slower one. */
 #define STEADY_CLOCK "clock.sm_mhz=1000 clock.tensor_mhz=1000 clock.droop_mhz=0 clock.tensor_entry_us=0 "
 
@@ -250,5 +258,6 @@ int main(int argc, char **argv)
     g_test_add_func("/accounting/spare-warps", test_a_warp_that_only_reads_a_setting_is_idle);
     g_test_add_func("/accounting/roles", test_roles_are_found_from_the_code);
     g_test_add_func("/accounting/shared-load-price", test_a_shared_load_is_priced_anew_when_its_banks_change);
+    g_test_add_func("/accounting/shuffles", test_a_shuffle_is_a_wavefront);
     return g_test_run();
 }
