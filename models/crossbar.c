@@ -109,11 +109,10 @@ Route port_route(const SmPort *port, uint64_t line)
 
 SmPort port_for(HostPool *pool, Crossbar *crossbar, uint32_t gpc)
 {
-    const uint32_t credits = crossbar->spec.credits;
     return (SmPort){ crossbar,
                      &crossbar->gpcs[gpc],
-                     { queue_of_depth(pool, credits), 0 },
-                     { queue_of_depth(pool, credits), 0 } };
+                     { queue_of_depth(pool, crossbar->spec.credits), 0 },
+                     { queue_of_depth(pool, crossbar->spec.write_credits), 0 } };
 }
 
 static double take_lane(PortLane *lane, double now, double duration)

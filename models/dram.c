@@ -33,7 +33,7 @@ Dram dram_for(HostPool *pool, const Gpu *gpu)
         .refresh = spec->refresh_ns * ticks_per_ns,
         .refresh_interval = spec->refresh_interval_ns * ticks_per_ns,
         .congestion = congestion_for(spec, ticks_per_ns),
-        .rest.allowance = INFINITY,
+        .rest = { INFINITY, .link_allowance = INFINITY },
     };
 }
 

@@ -144,7 +144,9 @@ static Ticks fill_from_home(L2 *l2, L2Sets *sets, uint32_t partition, uint64_t l
     const uint32_t missing = wanted & ~*way.tag & VALID;
     const Way home = claim_to_read(l2, sets, home_of(l2, line), line, now);
     const Ticks there = missing & ~*home.tag ? fill_from_dram(l2, line, wanted, home, now) : home.ready;
-    return note_fill(way, missing, cross_link(l2, partition, missing, there) + l2->far_latency);
+    const uint32_t crossing = rest_leaves_to_cross(&l2->dram.rest, line, missing);
+    l2->crossed_bytes += sector_count(crossing) * SECTOR_BYTES;
+    return note_fill(way, missing, cross_link(l2, partition, crossing, there) + l2->far_latency);
 }
 
 HOT_PATH Ticks l2_fetch(L2 *l2, L2Sets *sets, uint32_t partition, LineRequest request, Ticks now)

@@ -30,6 +30,7 @@ typedef struct {
     float read_ticks_per_sector, write_ticks_per_sector, link_ticks_per_sector;
     Ticks latency, far_latency;
     uint64_t read_bytes;
+    uint64_t crossed_bytes; /* that misses brought from the other partition */
     Dram dram;
     L2Partition partitions[MAX_PARTITIONS];
     Ticks atomic_free[ATOMIC_UNITS];

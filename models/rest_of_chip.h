@@ -11,6 +11,7 @@ typedef struct {
 
 typedef struct {
     double allowance;          /* bytes that the slice may still read itself; infinite on a whole chip */
+    double link_allowance;     /* the same for those that it brings from the other partition */
     double wait;               /* the share of a miss that any further read takes */
     double held;               /* the share of such reads' lines that take no room in the slice's L2 */
     uint64_t first_local_line; /* from here on, lines are no inputs */
@@ -21,6 +22,17 @@ typedef struct {
 static inline bool rest_fetches(const RestOfChip *rest, uint64_t line)
 {
     return rest->allowance <= 0 && line < rest->first_local_line;
+}
+
+/* The sectors for which the slice pays the link. */
+static inline uint32_t rest_leaves_to_cross(RestOfChip *rest, uint64_t line, uint32_t sectors)
+{
+    if (line >= rest->first_local_line)
+        return sectors;
+    if (rest->link_allowance <= 0)
+        return 0;
+    rest->link_allowance -= sector_count(sectors) * SECTOR_BYTES;
+    return sectors;
 }
 
 static inline bool rest_holds(const RestOfChip *rest, uint64_t line)

@@ -63,7 +63,11 @@ static void watch_prelude(void *self)
         *prelude = (Prelude){ prelude->chip, prelude->expects_no_sharing, asked, fetched };
 }
 
-static double first_wave_dram_share(const Chip *model, const Survey *survey)
+typedef struct {
+    double dram_share, link_share; /* as in Sharing */
+} FirstWave;
+
+static FirstWave run_prelude(const Chip *model, const Survey *survey)
 {
     g_autoptr(Rehearsal) rehearsal = rehearsal_on(model, model->gpu);
     Chip *chip = &rehearsal->chip;
@@ -73,8 +77,10 @@ static double first_wave_dram_share(const Chip *model, const Survey *survey)
                   MIN(clusters_in_launch(chip), (uint64_t)chip->gpu->sm.blocks * chip->gpu->chip.sms));
     const uint64_t asked = input_bytes_asked_for(chip->crossbar),
                    fetched = chip->crossbar->l2->dram.read_bytes;
-    return asked > 2 * prelude.asked ? (double)(fetched - prelude.fetched) / (double)(asked - prelude.asked)
-                                     : (double)fetched / (double)MAX(asked, 1);
+    return (FirstWave){ asked > 2 * prelude.asked
+                            ? (double)(fetched - prelude.fetched) / (double)(asked - prelude.asked)
+                            : (double)fetched / (double)MAX(asked, 1),
+                        (double)chip->crossbar->l2->crossed_bytes / (double)MAX(fetched, 1) };
 }
 
 /* It fits in a partition, and is read so much more often than one wave shares it that many waves must read
@@ -112,14 +118,17 @@ Sharing sharing_in(const Chip *chip, const Survey *survey)
     const bool stay = inputs > 0 && inputs <= (double)l2->bytes / l2->partitions &&
                       inputs + (double)survey->labour.bytes_written * clusters <= l2->bytes;
     const bool is_plain = stay || (has_one_wave(chip) && !is_persistent(chip, survey));
-    const double dram_share = first_wave_dram_share(chip, survey);
+    const FirstWave first = run_prelude(chip, survey);
+    const double dram_share = first.dram_share;
     const bool is_shared = dram_share > 0 && dram_share < unshared;
     if (local_memory_crowds_l2(chip, survey))
-        return (Sharing){ is_shared ? dram_share : INFINITY, INFINITY, STAYING_CROWDED_OUT };
+        return (Sharing){ is_shared ? dram_share : INFINITY, INFINITY, STAYING_CROWDED_OUT,
+                          first.link_share };
     if (!is_shared)
         return (Sharing){ INFINITY, INFINITY,
-                          reads_inputs_once(chip, survey) ? STAYING_KNOWN : STAYING_UNKNOWN };
+                          reads_inputs_once(chip, survey) ? STAYING_KNOWN : STAYING_UNKNOWN,
+                          first.link_share };
     const bool is_known = is_plain || (inputs > l2->bytes && !one_input_may_stay(chip, survey, dram_share));
     return (Sharing){ dram_share, stay || (!is_known && inputs <= l2->bytes) ? inputs : INFINITY,
-                      is_known ? STAYING_KNOWN : STAYING_BOUNDED };
+                      is_known ? STAYING_KNOWN : STAYING_BOUNDED, first.link_share };
 }

@@ -16,6 +16,7 @@ typedef struct {
                            saved */
     double input_bytes; /* all that is read, if it stays in L2 or may; otherwise infinite */
     Staying staying;
+    double link_share; /* of the bytes that come from DRAM, those that cross between the partitions */
 } Sharing;
 
 /* Or hardly more often, by the size of the buffers that it reads. */

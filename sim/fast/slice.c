@@ -87,6 +87,7 @@ static Gpu gpu_of_slice(const Chip *chip, uint32_t sms, uint32_t fewest_gpcs)
     gpu.l2.read_bytes_per_tick *= partition_share;
     gpu.l2.write_bytes_per_tick *= partition_share;
     gpu.l2.zero_bytes_per_tick *= partition_share;
+    gpu.l2.link_bytes_per_tick *= partition_share;
     gpu.l2.bytes = MAX(part_of(whole->l2.bytes, share), 64 * KIB);
     gpu.dram.channels = part_of(whole->dram.channels, share);
     gpu.dram.gigabytes_per_second *= share;
@@ -200,6 +201,7 @@ void slice_allow_reads(Slice *slice, const Chip *chip)
     const double due = fmin(sharing->dram_share * (double)input_bytes_asked_for(chip->crossbar),
                             share * sharing->input_bytes);
     rest->allowance += due - slice->allowed_bytes;
+    rest->link_allowance += sharing->link_share * (due - slice->allowed_bytes);
     slice->allowed_bytes = due;
     rest->wait = has_drifted(chip) ? drifted_wait : 1;
 }

@@ -9,8 +9,8 @@ static const double settled = 0.02;
  * as long as on an SM alone. */
 static const double unhindered = 1.15;
 
-/* If DRAM needs this share of that time for a round's writes, the period wanders by a fifth over the first
- * rounds. */
+/* If DRAM needs this share of a period for the writes in it, the period wanders by a fifth. Rounds do that
+ * for longer than waves. */
 static const double busy_writing = 0.65;
 enum { WRITING_ROUNDS = 24 };
 
@@ -111,7 +111,8 @@ static bool has_settled(const Waves *waves, uint64_t last, uint64_t spare, doubl
                  change = fabs(late - early) / (late + cut_cycles);
     if (change > settled)
         return false;
-    if (late + cut_cycles <= plan->longest_sure_period && !plan->needs_merging)
+    if (late + cut_cycles <= plan->longest_sure_period && !plan->needs_merging &&
+        plan->burst_cycles <= busy_writing * late)
         return true;
     const double mean_change_to_come = change / (double)third * (double)spare / 2;
     if (warm < UNSURE_WAVES || mean_change_to_come > settled)

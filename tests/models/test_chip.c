@@ -163,6 +163,18 @@ static void read_by(Path *path, LineRequest request, double now)
     port_read(&path->port, request, (Route[]){ port_route(&path->port, request.line) }, now);
 }
 
+/* L2 takes a line every 64 ticks. An SM gets no further ahead of that than its credits, whatever reads may.
+ */
+static void test_few_writes_queue_on_the_way_to_l2(void)
+{
+    Path *path = path_with("l2.write_bytes_per_tick=2 crossbar.write_credits=8");
+    Trip last = { 0 };
+    for (uint64_t line = 0; line < 100; line++)
+        last = port_write(&path->port, whole_line(line), 0);
+    g_assert_cmpfloat_with_epsilon((double)write_admitted_at(path->crossbar, last.done) - last.sent, 8 * 64,
+                                   8);
+}
+
 /* Whether a second read of the line, `lag` cycles after one at `now`, spares L2 the work. */
 static bool joins(Path *path, uint64_t line, double now, double lag)
 {
@@ -323,6 +335,7 @@ int main(int argc, char **argv)
     g_test_add_func("/chip/dram-refresh", test_a_read_waits_out_a_refresh);
     g_test_add_func("/chip/far-partition", test_the_far_partition_is_crossed_once);
     g_test_add_func("/chip/fill-far-ahead", test_a_read_does_not_wait_for_a_fill_booked_far_ahead);
+    g_test_add_func("/chip/write-credits", test_few_writes_queue_on_the_way_to_l2);
     g_test_add_func("/chip/merge-window", test_a_read_stays_open_while_it_is_held_up);
     g_test_add_func("/chip/merge-halves", test_reads_of_two_halves_of_a_line_cannot_be_joined);
     g_test_add_func("/chip/merge-entries", test_many_reads_push_each_other_out_of_the_merger);

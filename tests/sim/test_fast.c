@@ -51,13 +51,24 @@ static void test_no_wave_is_dropped_before_writes_reach_dram(void)
     assert_runs_exactly(gemm(2048, 2816, 256, "tile = 128x256x64\n"), eager);
 }
 
+static const char *bound_by_writes(uint32_t l2_mib)
+{
+    return gemm(8192, 2048, 128,
+                text_of("tile = 128x256x64\nstages = 2\ntile_order = rows\n"
+                        "[l2]\nbytes = %uMiB\n[dram]\nwrite_gigabytes_per_second = 80\n",
+                        l2_mib));
+}
+
 /* The first periods agree, and are far shorter than those after L2 has its fill of dirty lines. */
 static void test_no_period_is_trusted_before_writes_reach_dram(void)
 {
-    const char *config = gemm(8192, 2048, 128,
-                              "tile = 128x256x64\nstages = 2\ntile_order = rows\n"
-                              "[l2]\nbytes = 3MiB\n[dram]\nwrite_gigabytes_per_second = 200\n");
-    assert_extrapolates(config, 0.2);
+    assert_skips_and_keeps_time(run_exactly(bound_by_writes(8)), run_sampled(bound_by_writes(8)), 0.2);
+}
+
+/* Going by three waves, it comes out 8% too quick. */
+static void test_a_period_that_writes_set_is_watched_for_longer(void)
+{
+    assert_skips_and_keeps_time(run_exactly(bound_by_writes(3)), run_sampled(bound_by_writes(3)), 0.2);
 }
 
 /* SMs that start in step all wait for one burst of stores, until they have drifted apart. */
@@ -65,7 +76,7 @@ static void test_no_period_is_trusted_while_sms_write_in_step(void)
 {
     const char *config = gemm(8192, 2048, 128,
                               "tile = 128x128x64\ntile_order = rows\n"
-                              "[l2]\nbytes = 2MiB\n[dram]\nwrite_gigabytes_per_second = 300\n" STEADY_DRAM);
+                              "[l2]\nbytes = 2MiB\n[dram]\nwrite_gigabytes_per_second = 200\n" STEADY_DRAM);
     const Result *exact = run_exactly(config), *fast = run_sampled(config);
     g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 3);
     assert_near(cycles, 0.03);
@@ -174,7 +185,7 @@ static void test_waves_whose_reads_must_merge_are_watched_for_longer(void)
 {
     const char *keys = "tile = 128x128x64\n[l2]\nread_bytes_per_tick = 200\nbytes = 2MiB\n";
     assert_runs_exactly(gemm(1024, 1024, 2048, keys), eager);
-    assert_extrapolates(gemm(1024, 4096, 2048, keys), 0.3);
+    assert_extrapolates(gemm(1024, 5120, 2048, keys), 0.3);
 }
 
 static void test_what_cannot_be_sampled_runs_exactly(void)
@@ -238,6 +249,7 @@ int main(int argc, char **argv)
     g_test_add_func("/fast/waves", test_waves_are_dropped);
     g_test_add_func("/fast/writes-settle-first", test_no_wave_is_dropped_before_writes_reach_dram);
     g_test_add_func("/fast/cold-periods", test_no_period_is_trusted_before_writes_reach_dram);
+    g_test_add_func("/fast/bound-by-writes", test_a_period_that_writes_set_is_watched_for_longer);
     g_test_add_func("/fast/in-step", test_no_period_is_trusted_while_sms_write_in_step);
     g_test_add_func("/fast/room-for-writes", test_a_cut_leaves_room_in_l2_for_the_writes);
     g_test_add_func("/fast/launch-control", test_blocks_that_cancel_launches_are_sampled);

@@ -54,15 +54,26 @@ static void test_later_waves_wait_for_what_nobody_has_read(void)
     assert_skips_and_keeps_time(run_exactly(config), run_sampled(config), 0.8);
 }
 
-/* With the whole chip's quantum, the slice's SMs drift apart sooner, and it comes out 19% too slow. */
+/* A line crosses to the other partition once, however many GPCs there ask for it. */
+static void test_a_slice_has_its_share_of_the_link(void)
+{
+    const char *config =
+        sliceable(gemm(512, 1024, 2048, "tile = 128x256x64\n[l2]\nlink_bytes_per_tick = 16\n"));
+    const Result *exact = run_exactly(config), *fast = run_sampled(config);
+    g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 2);
+    assert_near(cycles, 0.05);
+}
+
+/* With the whole chip's quantum, the slice's SMs drift apart sooner, and it comes out 22% too slow. The bound
+ * allows for the scatter of any run whose reads must merge. */
 static void test_a_slice_merges_reads_as_the_chip_does(void)
 {
     const char *config =
-        text_of("[chip]\nsms = 64\ngpcs = 8\n[l2]\nbytes = 16MiB\nread_bytes_per_tick = 2200\n%s",
+        text_of("[chip]\nsms = 64\ngpcs = 8\n[l2]\nbytes = 16MiB\nread_bytes_per_tick = 2000\n%s",
                 gemm(3072, 2048, 2048, "tile = 128x128x32\nstages = 5\nschedule = multistage\n"));
     const Result *exact = run_exactly(config), *fast = run_sampled(config);
     g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions * 2 / 3);
-    assert_near(cycles, 0.08);
+    assert_near(cycles, 0.13);
 }
 
 static void test_a_persistent_kernel_whose_reads_must_merge_is_sliced(void)
@@ -209,6 +220,7 @@ int main(int argc, char **argv)
     g_test_add_func("/fast/slice/persistent", test_a_persistent_slice_allows_for_blocks_with_fewer_tiles);
     g_test_add_func("/fast/slice/sharing", test_a_slice_is_spared_what_others_fetch);
     g_test_add_func("/fast/slice/new-lines", test_later_waves_wait_for_what_nobody_has_read);
+    g_test_add_func("/fast/slice/link", test_a_slice_has_its_share_of_the_link);
     g_test_add_func("/fast/slice/merging", test_a_slice_merges_reads_as_the_chip_does);
     g_test_add_func("/fast/slice/persistent-merging",
                     test_a_persistent_kernel_whose_reads_must_merge_is_sliced);

@@ -62,8 +62,12 @@ const Probe memory_probes[] = {
     { "sm-partial-store-rate", .threads = 512, .step_bytes = 16384, .steps = 4, IN_L2,
       .open = "mad.wide.u32 %at, %thread, 16, %at;\n", .step = "st.global.b32 [%at + <i*16384>], %turn;\n" },
     { "l2-load-rate", "l2.read_bytes_per_tick", EVERY_SM, STREAM(LOAD), .results = 1, IN_L2 },
-    { "l2-store-rate", "l2.write_bytes_per_tick", EVERY_SM, STREAM(STORE), IN_L2 },
+    { "l2-store-rate", EVERY_SM, STREAM(STORE), .passes = 1, .laps = 1, .rounds = 32 },
     { "l2-latency-under-load", CROWDED_CHASE, IN_L2 },
+    /* The stores stay in L2. Half of them cross between its partitions, as do half of the loads. */
+    { "dram-to-l2-copy-rate", "l2.link_bytes_per_tick", EVERY_SM, FROM_DRAM, .results = 1,
+      .setup = "mad.wide.u32 %a1, %block, 65536, %data;\nmad.wide.u32 %a1, %thread, 16, %a1;\n",
+      STREAM(LOAD "st.global.v4.b32 [%a1 + <i*16384>], {%x0, %x1, %x2, %x3};\n") },
     { "dram-load-rate", "dram.gigabytes_per_second", EVERY_SM, STREAM(LOAD), .results = 1, FROM_DRAM },
     { "dram-store-rate", "dram.write_gigabytes_per_second", EVERY_SM, STREAM(STORE), .passes = 1, .laps = 24,
       .rounds = 24 },

@@ -92,7 +92,8 @@ const Probe tma_probes[] = {
       .shares_data = true, .laps = 8, .rounds = 8 },
     { "gpc-write-rate", "crossbar.gpc_write_bytes_per_tick", READ_BANDWIDTH, BOX(128, 128), STORES(128, 7),
       .cluster = 16 },
-    { "l2-write-rate", .kind = READ_BANDWIDTH, BOX(128, 128), STORES(128, 7), .blocks_per_sm = 1 },
+    { "l2-write-rate", .kind = READ_BANDWIDTH, BOX(128, 128), STORES(128, 7), .blocks_per_sm = 1,
+      .passes = 1 },
     { "dram-read-rate", STREAM, .blocks_per_sm = 1, .passes = 1, .laps = 8, .rounds = 8 },
     /* One line from each page of DRAM. */
     { "dram-scattered-read", "dram.activate_share", PITCHED_BOX(128, 128, 2176), RING(128, 16384),
