@@ -191,6 +191,13 @@ static bool has_drifted(const Chip *chip)
            chip->finished_blocks >= (uint64_t)chip->blocks_per_sm * chip->gpu->chip.sms;
 }
 
+/* What is new to a part of one GPC has mostly been read by others. */
+static bool meets_few_lines_twice(const Slice *slice, const Chip *chip)
+{
+    const ChipSpec *whole = &chip->machine->gpu->chip;
+    return slice->gpu.chip.sms < whole->sms / whole->gpcs;
+}
+
 void slice_allow_reads(Slice *slice, const Chip *chip)
 {
     const Sharing *sharing = &slice->sharing;
@@ -203,5 +210,6 @@ void slice_allow_reads(Slice *slice, const Chip *chip)
     rest->allowance += due - slice->allowed_bytes;
     rest->link_allowance += sharing->link_share * (due - slice->allowed_bytes);
     slice->allowed_bytes = due;
-    rest->wait = has_drifted(chip) ? drifted_wait : 1;
+    const bool takes_all_for_hits = due >= share * sharing->input_bytes && meets_few_lines_twice(slice, chip);
+    rest->wait = takes_all_for_hits ? 0 : has_drifted(chip) ? drifted_wait : 1;
 }

@@ -54,6 +54,25 @@ static void test_later_waves_wait_for_what_nobody_has_read(void)
     assert_skips_and_keeps_time(run_exactly(config), run_sampled(config), 0.8);
 }
 
+/* The first wave reads all 32 parts of the input, a line after another. Two SMs meet few of them twice,
+ * and would take 70% too long if they waited for each. */
+static void test_a_thin_slice_finds_what_others_have_read(void)
+{
+    scratch_file("chase.ptx",
+                 ".version 8.8 .target sm_90a .address_size 64 .entry chase(.param .u64 in) {"
+                 ".reg .pred %p; .reg .b32 %r<4>; .reg .b64 %d; ld.param.u64 %d, [in]; mov.u32 %r0, %ctaid.x;"
+                 "and.b32 %r0, %r0, 31; mad.wide.u32 %d, %r0, 4096, %d; mov.u32 %r1, 32; mov.u32 %r2, 0;"
+                 "again: .pragma \"nounroll\"; ld.global.cg.u32 %r3, [%d]; add.u32 %r2, %r2, %r3;"
+                 "add.u64 %d, %d, 128; sub.u32 %r1, %r1, 1; setp.gt.s32 %p, %r1, 0; @%p bra again;"
+                 "st.global.u32 [%d], %r2; }");
+    const char *config = "[chip]\nsms = 128\ngpcs = 4\n[sm]\nblocks = 1\n[l2]\npartitions = 1\n[kernel]\nptx "
+                         "= chase.ptx\ngrid = 1024\n"
+                         "block = 32\n[buffer in]\ntype = u32\ncount = 32800\n[params]\n0 = buffer in\n";
+    const Result *exact = run_exactly(config), *fast = run_sampled(config);
+    g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions * 9 / 10);
+    assert_near(cycles, 0.12);
+}
+
 /* A line crosses to the other partition once, however many GPCs there ask for it. */
 static void test_a_slice_has_its_share_of_the_link(void)
 {
@@ -220,6 +239,7 @@ int main(int argc, char **argv)
     g_test_add_func("/fast/slice/persistent", test_a_persistent_slice_allows_for_blocks_with_fewer_tiles);
     g_test_add_func("/fast/slice/sharing", test_a_slice_is_spared_what_others_fetch);
     g_test_add_func("/fast/slice/new-lines", test_later_waves_wait_for_what_nobody_has_read);
+    g_test_add_func("/fast/slice/thin", test_a_thin_slice_finds_what_others_have_read);
     g_test_add_func("/fast/slice/link", test_a_slice_has_its_share_of_the_link);
     g_test_add_func("/fast/slice/merging", test_a_slice_merges_reads_as_the_chip_does);
     g_test_add_func("/fast/slice/persistent-merging",
