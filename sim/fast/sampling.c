@@ -185,9 +185,8 @@ static Shortcut boldest_taken(const Sampling *sampling)
 }
 
 /* An SM queues behind all that those before it booked in the same quantum, which pushes a GPC's SMs apart. On
- * the whole chip they book all of a quantum at their port, but a quarter of it at L2; in a slice, all of
- * both.
- */
+ * the whole chip they book all of a quantum at their port, but share L2's with other GPCs. In a slice they
+ * book all of both, and would merge too few reads. */
 static bool drifts_by_turns(const Plan *plan)
 {
     return plan->slice && plan->waves.needs_merging;
