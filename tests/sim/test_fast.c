@@ -71,15 +71,24 @@ static void test_a_period_that_writes_set_is_watched_for_longer(void)
     assert_skips_and_keeps_time(run_exactly(bound_by_writes(3)), run_sampled(bound_by_writes(3)), 0.2);
 }
 
-/* SMs that start in step all wait for one burst of stores, until they have drifted apart. */
+/* SMs that start in step all wait for one burst of stores, until they have drifted apart. Going by the
+ * periods before that, these come out a tenth too slow. So few SMs scatter, so it is the mean that is held.
+ */
 static void test_no_period_is_trusted_while_sms_write_in_step(void)
 {
-    const char *config = gemm(8192, 2048, 128,
-                              "tile = 128x128x64\ntile_order = rows\n"
-                              "[l2]\nbytes = 2MiB\n[dram]\nwrite_gigabytes_per_second = 200\n" STEADY_DRAM);
-    const Result *exact = run_exactly(config), *fast = run_sampled(config);
-    g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 3);
-    assert_near(cycles, 0.03);
+    static const uint32_t rates[] = { 100, 200, 250 };
+    double error = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(rates); i++) {
+        const char *config =
+            gemm(8192, 2048, 128,
+                 text_of("tile = 128x128x64\ntile_order = rows\n"
+                         "[l2]\nbytes = 2MiB\n[dram]\nwrite_gigabytes_per_second = %u\n" STEADY_DRAM,
+                         rates[i]));
+        const Result *exact = run_exactly(config), *fast = run_sampled(config);
+        g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 3);
+        error += ABS((double)fast->cycles / (double)exact->cycles - 1);
+    }
+    g_assert_cmpfloat(error, <, 0.04 * (double)G_N_ELEMENTS(rates));
 }
 
 /* Most of B stays in L2 from wave to wave. If L2 shrank as the reads do, DRAM's would be 57% too many. */
@@ -185,7 +194,7 @@ static void test_waves_whose_reads_must_merge_are_watched_for_longer(void)
 {
     const char *keys = "tile = 128x128x64\n[l2]\nread_bytes_per_tick = 200\nbytes = 2MiB\n";
     assert_runs_exactly(gemm(1024, 1024, 2048, keys), eager);
-    assert_extrapolates(gemm(1024, 5120, 2048, keys), 0.3);
+    assert_extrapolates(gemm(1024, 6144, 2048, keys), 0.15);
 }
 
 static void test_what_cannot_be_sampled_runs_exactly(void)

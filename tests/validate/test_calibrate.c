@@ -11,8 +11,8 @@ static const struct {
     double bound;
 } known_misses[] = {
     { "mma-beside-adds", 0.13 },
-    { "l2-store-rate", 0.14 },
-    { "l2-write-rate", 0.1 },
+    { "l2-store-rate", 0.1 },
+    { "l2-write-rate", 0.07 },
     { "tma-dram-latency-every-sm", 0.08 },
     { "l2-footprint-60-percent", 0.08 },
     { "l2-footprint-90-percent", 0.1 },
