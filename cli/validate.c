@@ -110,6 +110,11 @@ static void warn(const GArray *cases, uint32_t skipped, const Invocation *invoca
         without_gpu += !one->gpu && !invocation->gpu;
         if (one->failure)
             fprintf(stderr, "warpsim: %s: %s\n", one->name, one->failure->message);
+        if (case_was_assembled_otherwise(one))
+            print_warning("%s had %.0f registers and %.0f blocks an SM on the GPU, but %.0f and %.0f in the "
+                          "simulation; in a launch file, state the GPU's count as kernel.registers",
+                          one->name, one->on_gpu.registers, one->on_gpu.blocks_per_sm,
+                          one->in_config.registers, one->in_config.blocks_per_sm);
     }
     if (skipped)
         print_warning("left out %u rows whose kernel failed on the GPU", skipped);

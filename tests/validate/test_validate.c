@@ -83,6 +83,19 @@ static void test_rows_that_cannot_be_used_are_told_of(void)
     assert_contains(outcome.err, "1 of 2 kernels could not be simulated");
 }
 
+static void test_other_registers_are_told_of_where_they_change_occupancy(void)
+{
+    config();
+    const char *rows = scratch_file("m.csv", "case,config,time_us,registers,blocks_per_sm\n"
+                                             "same,kernels/k.ini,1,168,3\nharmless,kernels/k.ini,1,160,3\n"
+                                             "silent,kernels/k.ini,1,,n/a\nlarger,kernels/k.ini,1,180,2\n");
+    g_auto(Outcome) outcome =
+        WARPSIM("validate", rows, "--no-plot", "--set", "kernel.block=128", "--set", "kernel.registers=168");
+    g_assert_cmpint(outcome.status, ==, 0);
+    assert_contains(outcome.err, "larger had 180 registers and 2 blocks an SM on the GPU, but 168 and 3");
+    g_assert_true(strstr(outcome.err, " had ") == g_strrstr(outcome.err, " had "));
+}
+
 static void test_the_plot_is_drawn(void)
 {
     g_autofree char *gnuplot = g_find_program_in_path("gnuplot");
@@ -123,6 +136,8 @@ int main(int argc, char **argv)
     g_test_add_func("/validate/latin-1", test_a_family_named_in_latin_1_is_kept);
     g_test_add_func("/validate/measured", test_a_measured_file_brings_its_config_gpu_and_settings);
     g_test_add_func("/validate/unusable-rows", test_rows_that_cannot_be_used_are_told_of);
+    g_test_add_func("/validate/other-registers",
+                    test_other_registers_are_told_of_where_they_change_occupancy);
     g_test_add_func("/validate/plot", test_the_plot_is_drawn);
     g_test_add_func("/validate/bad-files", test_bad_files_are_refused);
     return g_test_run();

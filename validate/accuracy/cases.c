@@ -25,6 +25,13 @@ static bool read_figure(const Csv *csv, const CsvRow *row, const char *column, d
            fail_at(error, row->at, "%s cannot be '%s'; give a positive number", column, text);
 }
 
+/* For a column that only feeds a warning, and so is never a reason to refuse a file. */
+static double read_count(const Csv *csv, const CsvRow *row, const char *column)
+{
+    double count = NAN;
+    return read_figure(csv, row, column, &count, NULL) ? count : NAN;
+}
+
 static char *path_beside(const char *file, const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(file);
@@ -50,6 +57,8 @@ static bool read_case(Case *one, const Csv *csv, const CsvRow *row, const char *
         .gpu = gpu_of(csv, row),
         .settings = g_strsplit(csv_cell(csv, row, "settings"), SETTING_SEPARATOR, -1),
         .simulated = { NAN, NAN },
+        .on_gpu = { read_count(csv, row, "registers"), read_count(csv, row, "blocks_per_sm") },
+        .in_config = { NAN, NAN },
     };
     if (!read_figure(csv, row, "cycles", &one->measured.cycles, error) ||
         !read_figure(csv, row, "time_us", &one->measured.time_us, error))
@@ -104,6 +113,9 @@ static bool simulate_case(Case *one, const Overrides *extra, GError **error)
     if (!result)
         return false;
     one->simulated = (Timing){ (double)result->cycles, result->time_us };
+    /* Of several launches, a row describes the first and a result the longest. */
+    if (scenario->launch_file->launches->len == 1)
+        one->in_config = (Assembly){ result->registers, result->blocks_per_sm };
     return true;
 }
 
@@ -143,6 +155,13 @@ void cases_simulate(GArray *cases, const CaseOptions *options)
     g_mutex_init(&batch.lock);
     parallel_for(order->len, options->threads, work_on, &batch);
     g_mutex_clear(&batch.lock);
+}
+
+bool case_was_assembled_otherwise(const Case *measured_case)
+{
+    const Assembly real = measured_case->on_gpu, simulated = measured_case->in_config;
+    return islessgreater(real.registers, simulated.registers) &&
+           islessgreater(real.blocks_per_sm, simulated.blocks_per_sm);
 }
 
 Timing case_error(const Case *measured_case)

@@ -8,12 +8,18 @@ typedef struct {
     double time_us;
 } Timing;
 
+/* What the assembler made of a kernel. Each is NAN where it is not known. */
+typedef struct {
+    double registers, blocks_per_sm;
+} Assembly;
+
 typedef struct {
     char *name, *family; /* the family is "" if the file gives none */
     char *config;        /* its path */
     char *gpu;           /* as the row has it, or null */
     char **settings;
     Timing measured, simulated;
+    Assembly on_gpu, in_config;
     GError *failure; /* why there is no simulated timing */
 } Case;
 
@@ -30,6 +36,10 @@ typedef struct {
 } CaseOptions;
 
 void cases_simulate(GArray *cases, const CaseOptions *options);
+
+/* Whether the GPU had room for another number of blocks, as its registers were not those that were simulated.
+ */
+bool case_was_assembled_otherwise(const Case *measured_case);
 
 /* Simulated over measured, less 1; NAN if either is missing. */
 Timing case_error(const Case *measured_case);
