@@ -91,6 +91,7 @@ static bool check_config(const Invocation *invocation, CheckOptions options, GEr
     if (!verdict)
         return false;
 
+    scenario_add_warnings(scenario, verdict->result->warnings);
     print_warnings(verdict->result->warnings);
     if (invocation->json)
         print_json(verdict_json(verdict));

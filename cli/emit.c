@@ -19,8 +19,9 @@ bool command_emit(Invocation *invocation, GError **error)
     if (!files_write_texts((const char *[]){ ptx, launch }, (const char *[]){ workload->ptx, launch_text }, 2,
                            error))
         return false;
-    if (workload->warning)
-        print_warning("%s", workload->warning);
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    scenario_add_warnings(scenario, warnings);
+    print_warnings(warnings);
     if (invocation->json)
         print_json(json_pack("{ss so? so?}", "title", workload->title, "ptx", json_string(ptx), "launch",
                              json_string(launch)));

@@ -38,6 +38,8 @@ static bool describe(const Invocation *invocation, const char *name, GError **er
     Gpu gpu;
     if (!load(&gpu, invocation, name, error))
         return false;
+    if (gpu.warning)
+        print_warning("%s", gpu.warning);
     if (invocation->json) {
         print_json(gpu_json(&gpu));
     } else {

@@ -51,8 +51,7 @@ bool simulation_run(Simulation *simulation, const Invocation *invocation, SimOpt
     if (!result)
         return false;
 
-    if (scenario->workload && scenario->workload->warning)
-        g_ptr_array_insert(result->warnings, 0, g_strdup(scenario->workload->warning));
+    scenario_add_warnings(scenario, result->warnings);
     print_warnings(result->warnings);
     if (result_is_sound(result, error))
         return true;

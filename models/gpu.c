@@ -105,6 +105,19 @@ static const EmbeddedFile *find_builtin(const char *name)
     return NULL;
 }
 
+/* Stored files may have such a section, and must still open. */
+static void warn_of_named_header(Gpu *gpu, const IniSection *section)
+{
+    if (!g_str_equal(section->kind, "gpu") || !*section->name)
+        return;
+    g_auto(GStrv) kinds = gpu_section_kinds();
+    const bool names_hardware = g_strv_contains((const char *const *)kinds, section->name);
+    g_autoptr(GError) warning = NULL;
+    error_set_at(&warning, section->at, "[gpu %s] has no effect; write [%s]%s", section->name,
+                 names_hardware ? section->name : "gpu", names_hardware ? "" : ", and choose with its base");
+    gpu->warning = g_intern_string(warning->message);
+}
+
 /* Every description but the default GPU's own has a base, so a file outlives the parameters it knew. */
 static bool read_description(Gpu *gpu, const Ini *ini, const char *chosen, bool is_root, uint32_t depth,
                              GError **error)
@@ -123,9 +136,11 @@ static bool read_description(Gpu *gpu, const Ini *ini, const char *chosen, bool 
     if (identity.title)
         gpu_retitle(gpu, identity.title);
     gpu->name = identity.name ? g_intern_string(identity.name) : gpu->name;
-    FOR_EACH_POINTER (const IniSection, section, ini->sections)
+    FOR_EACH_POINTER (const IniSection, section, ini->sections) {
+        warn_of_named_header(gpu, section);
         if (!read_section(gpu, section, error))
             return false;
+    }
     return true;
 }
 

@@ -59,8 +59,9 @@ enum {
 
 /* Plain data whose strings are interned: copy it by assignment. */
 typedef struct {
-    const char *name;  /* "h100" */
-    const char *title; /* "NVIDIA H100 SXM 80 GB" */
+    const char *name;    /* "h100" */
+    const char *title;   /* "NVIDIA H100 SXM 80 GB" */
+    const char *warning; /* of a part of its description that was left out, or null */
 #define SECTION(section, Spec) Spec section;
 #define WHOLE(...)
 #define REAL(...)

@@ -6,7 +6,7 @@ Result *simulate_point(const Scenario *scenario, bool fast, GError **error)
 {
     Result *result =
         simulate_sound(&scenario->gpu, scenario->launch_file, &(SimOptions){ .fast = fast }, error);
-    if (result && scenario->workload && scenario->workload->warning)
-        g_ptr_array_insert(result->warnings, 0, g_strdup(scenario->workload->warning));
+    if (result)
+        scenario_add_warnings(scenario, result->warnings);
     return result;
 }

@@ -21,6 +21,14 @@ void scenario_free(Scenario *scenario)
     g_free(scenario);
 }
 
+void scenario_add_warnings(const Scenario *scenario, GPtrArray *warnings)
+{
+    if (scenario->workload && scenario->workload->warning)
+        g_ptr_array_insert(warnings, 0, g_strdup(scenario->workload->warning));
+    if (scenario->gpu.warning)
+        g_ptr_array_insert(warnings, 0, g_strdup(scenario->gpu.warning));
+}
+
 static const Generator *generator_of(const IniSection *section)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(generators); i++)

@@ -21,5 +21,8 @@ Scenario *scenario_load(const char *path, const Overrides *overrides, GError **e
 void scenario_free(Scenario *scenario);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scenario, scenario_free)
 
+/* Puts what is amiss with the config before the warnings of its run, an array of char *. */
+void scenario_add_warnings(const Scenario *scenario, GPtrArray *warnings);
+
 /* The GPU that the overrides alone describe, for a command that has no config. */
 bool gpu_from_overrides(Gpu *gpu, const Overrides *overrides, GError **error);

@@ -171,6 +171,20 @@ static void test_gpus_heeds_settings(void)
                      "did you mean 'tma'?");
 }
 
+static void test_a_named_gpu_section_is_warned_of(void)
+{
+    const char *const commands[] = { "run", "check" };
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        g_auto(Outcome) outcome = WARPSIM(commands[i], launch_of(square, "[gpu chip]\nsms = 8\n"));
+        g_assert_cmpint(outcome.status, ==, 0);
+        assert_contains(outcome.err, "[gpu chip] has no effect; write [chip]\n");
+    }
+    scratch_file("base.ini", "\n[gpu mine]\nbase = h200\n");
+    g_auto(Outcome) described = WARPSIM("gpus", scratch_file("mine.ini", "[gpu]\nbase = base.ini\n"));
+    g_assert_cmpint(described.status, ==, 0);
+    assert_contains(described.err, "base.ini:2: [gpu mine] has no effect; write [gpu]");
+}
+
 static void test_a_printed_gpu_can_be_used(void)
 {
     g_auto(Outcome) list = WARPSIM("gpus");
@@ -202,6 +216,7 @@ int main(int argc, char **argv)
     g_test_add_func("/run/bad-input", test_bad_input);
     g_test_add_func("/run/bad-usage", test_bad_usage);
     g_test_add_func("/run/gpus-settings", test_gpus_heeds_settings);
+    g_test_add_func("/run/named-gpu-section", test_a_named_gpu_section_is_warned_of);
     g_test_add_func("/run/printed-gpu", test_a_printed_gpu_can_be_used);
     g_test_add_func("/run/latin-1", test_json_survives_text_that_is_not_utf8);
     return g_test_run();
