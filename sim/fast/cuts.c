@@ -132,7 +132,7 @@ static bool hides_epilogue(const Cuts *cuts)
 }
 
 /* How many steps to cut from each stretch. */
-static uint64_t steps_to_cut(const Cuts *cuts, uint32_t blocks_per_sm, double effort)
+static uint64_t steps_to_cut(const Cuts *cuts, uint32_t blocks_per_sm, CutGoal goal)
 {
     uint64_t round = 1, length = UINT64_MAX, longest_step = 1;
     double step_effort = 0;
@@ -152,8 +152,10 @@ static uint64_t steps_to_cut(const Cuts *cuts, uint32_t blocks_per_sm, double ef
                           (hides_epilogue(cuts) ? 2 : 1) * MIN(blocks_per_sm, MOST_COMPANIONS);
     if (step_effort == 0 || length <= kept)
         return 0;
-    const double wanted = MAX(labour_effort(cuts->whole) - effort, 0) / step_effort;
-    const uint64_t steps = MIN(round_up((uint64_t)ceil(wanted), round), (length - kept) / round * round);
+    const double wanted = MAX(labour_effort(cuts->whole) - goal.wanted, 0) / step_effort,
+                 allowed = MAX(labour_effort(cuts->whole) - goal.least, 0) / step_effort;
+    const uint64_t most = MIN(length - kept, (uint64_t)ceil(allowed)),
+                   steps = MIN(round_up((uint64_t)ceil(wanted), round), most / round * round);
     return steps >= length / LEAST_PART ? steps : 0;
 }
 
@@ -176,7 +178,7 @@ static void choose_pacer(WarpCut *block, uint32_t warps)
         warp->rests = stretches_of(warp) < stretches_of(pacer);
 }
 
-Cuts *cuts_for(const Chip *chip, const Survey *survey, const Rounds *rounds, double effort)
+Cuts *cuts_for(const Chip *chip, const Survey *survey, const Rounds *rounds, CutGoal goal)
 {
     const uint32_t warps_per_block = chip->warps_per_block;
     g_autoptr(Cuts) cuts = g_malloc0(sizeof *cuts + survey->labour.warps * sizeof(WarpCut));
@@ -191,7 +193,7 @@ Cuts *cuts_for(const Chip *chip, const Survey *survey, const Rounds *rounds, dou
         for (const WarpCut *other = cuts->warps; other < cuts->warps + cuts->count; other++)
             split_into_tiles(warp, other);
     count_steps(cuts);
-    const uint64_t steps = steps_to_cut(cuts, chip->blocks_per_sm, effort);
+    const uint64_t steps = steps_to_cut(cuts, chip->blocks_per_sm, goal);
     for (WarpCut *warp = cuts->warps; warp < cuts->warps + cuts->count; warp++) {
         warp->cut = warp->latch ? steps / warp->steps : 0;
         cuts->block_steps = MAX(cuts->block_steps, steps * stretches_of(warp));

@@ -26,8 +26,13 @@ typedef struct {
     WarpCut warps[]; /* by warp_in_cluster */
 } Cuts;
 
-/* Cuts as little as brings a cluster down to `effort`, or as much as is safe. Null if that is nothing.
- * `rounds` may be null. */
-Cuts *cuts_for(const Chip *chip, const Survey *survey, const Rounds *rounds, double effort);
+/* Efforts, of what is left of a cluster. Cuts come in whole laps, so they can end well below the first. */
+typedef struct {
+    double wanted, least;
+} CutGoal;
+
+/* Cuts as little as reaches the goal, or as much as is safe. Null if that is nothing. `rounds` may be null.
+ */
+Cuts *cuts_for(const Chip *chip, const Survey *survey, const Rounds *rounds, CutGoal goal);
 void cuts_free(Cuts *cuts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cuts, cuts_free)

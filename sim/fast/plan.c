@@ -45,7 +45,8 @@ static uint64_t fewest_clusters(uint64_t clusters, uint64_t wave, bool period_is
 static void plan_cuts(const Findings *found, double effort, Plan *plan)
 {
     const double to_hide_writes = labour_effort(found->census->first->labour) * share_to_hide_writes(found);
-    plan->cuts = cuts_for(found->chip, found->census->first, plan->rounds, fmax(effort, to_hide_writes));
+    plan->cuts =
+        cuts_for(found->chip, found->census->first, plan->rounds, (CutGoal){ effort, to_hide_writes });
     plan->step_alone = plan->cuts ? try_cuts(found->chip, plan->cuts, plan->rounds) : 0;
     plan->wavefronts = census_work(found->census, NULL) * (double)found->census->first->wavefronts;
     if (plan->step_alone == 0)

@@ -92,7 +92,7 @@ static double share_of_l2(const Chip *chip, double bytes, double cycles)
 
 LoopTrial try_main_loop(const Chip *chip, const Survey *survey, const Rounds *rounds)
 {
-    g_autoptr(Cuts) cuts = cuts_for(chip, survey, rounds, 0);
+    g_autoptr(Cuts) cuts = cuts_for(chip, survey, rounds, (CutGoal){ 0 });
     const Trial trial = cuts ? run_shortest(chip, cuts, rounds, USUAL_DRAM) : (Trial){ 0 };
     LoopTrial loop = { .cycles = whole_life(trial, cuts, rounds) };
     if (cuts && trial.step_cycles > 0)
@@ -106,7 +106,7 @@ LoopTrial try_main_loop(const Chip *chip, const Survey *survey, const Rounds *ro
 
 Solo solo_of(const Chip *chip, const Survey *survey, const Rounds *rounds, LoopTrial loop)
 {
-    g_autoptr(Cuts) cuts = loop.cycles > 0 ? cuts_for(chip, survey, rounds, 0) : NULL;
+    g_autoptr(Cuts) cuts = loop.cycles > 0 ? cuts_for(chip, survey, rounds, (CutGoal){ 0 }) : NULL;
     const double cycles =
         cuts ? loop.cycles : whole_life(run_shortest(chip, NULL, rounds, USUAL_DRAM), NULL, rounds);
     return (Solo){ cycles,

@@ -111,6 +111,15 @@ static void test_a_cut_loop_still_hides_its_writes(void)
     assert_skips_and_keeps_time(run_exactly(config), run_sampled(config), 0.5);
 }
 
+/* Of 24 steps, eight go at a time. The slower DRAM's writes need about 20 to hide behind. */
+static void test_no_lap_is_cut_of_which_the_writes_need_a_part(void)
+{
+    const char *keys = "tile = 128x256x64\nstages = 4\n[dram]\nwrite_gigabytes_per_second =";
+    assert_runs_exactly(gemm(512, 1024, 1536, text_of("%s 110\n", keys)), eager);
+    assert_skips_and_keeps_time(run_exactly(gemm(512, 1024, 1536, text_of("%s 180\n", keys))),
+                                run_sampled(gemm(512, 1024, 1536, text_of("%s 180\n", keys))), 0.2);
+}
+
 /* A and B take 8 MiB. Two stages do not quite hide a miss, but three hide even a slow one. */
 static void test_no_loop_is_cut_whose_pace_hangs_on_l2(void)
 {
@@ -253,6 +262,7 @@ int main(int argc, char **argv)
     g_test_add_func("/fast/loops/schedules", test_loops_are_cut_for_any_schedule);
     g_test_add_func("/fast/loops/hidden-epilogue", test_a_cut_loop_still_hides_its_epilogue);
     g_test_add_func("/fast/loops/hidden-writes", test_a_cut_loop_still_hides_its_writes);
+    g_test_add_func("/fast/loops/whole-laps", test_no_lap_is_cut_of_which_the_writes_need_a_part);
     g_test_add_func("/fast/loops/l2-in-doubt", test_no_loop_is_cut_whose_pace_hangs_on_l2);
     g_test_add_func("/fast/loops/starved-block", test_a_starved_block_does_not_count_as_keeping_pace);
     g_test_add_func("/fast/waves", test_waves_are_dropped);
