@@ -30,10 +30,8 @@ static double chance_of_work(const Congestion *congestion, double load)
 
 /* A bank is an M/D/1 queue. A channel is a polling system, which serves all its reads and then all its
  * writes, and goes round only while it has both. */
-void congestion_age(Congestion *congestion, Ticks elapsed)
+static void work_out_waits(Congestion *congestion)
 {
-    age_load(&congestion->reads, congestion->channels, elapsed);
-    age_load(&congestion->writes, congestion->channels, elapsed);
     const double scale =
                      heaviest_load / MAX(congestion->reads.share + congestion->writes.share, heaviest_load),
                  reads = scale * congestion->reads.share, writes = scale * congestion->writes.share,
@@ -42,6 +40,21 @@ void congestion_age(Congestion *congestion, Ticks elapsed)
     congestion->bank_wait = congestion->bank_busy / (2 * idle);
     congestion->turn_chance = chance_of_work(congestion, reads) * chance_of_work(congestion, writes);
     congestion->turn_wait = congestion->turnaround * (1 - reads) / idle;
+}
+
+void congestion_age(Congestion *congestion, Ticks elapsed)
+{
+    age_load(&congestion->reads, congestion->channels, elapsed);
+    age_load(&congestion->writes, congestion->channels, elapsed);
+    work_out_waits(congestion);
+}
+
+Ticks congestion_long_wait(Congestion congestion, double reads, double writes)
+{
+    congestion.reads.share = reads;
+    congestion.writes.share = writes;
+    work_out_waits(&congestion);
+    return congestion.bank_wait + congestion.turn_chance * congestion.turn_wait;
 }
 
 /* Between 0 and 1, from the low bits. */

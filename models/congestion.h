@@ -28,5 +28,8 @@ Congestion congestion_for(const DramSpec *spec, double ticks_per_ns);
 /* Takes what was booked into the loads, and works the waits out again. */
 void congestion_age(Congestion *congestion, Ticks elapsed);
 
+/* About what the latest line of a tile would wait, if reads and writes took these shares of DRAM's time. */
+Ticks congestion_long_wait(Congestion congestion, double reads, double writes);
+
 /* Reads with the same key wait alike. */
 Ticks congestion_wait(const Congestion *congestion, uint64_t key);

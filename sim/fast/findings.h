@@ -8,7 +8,9 @@ typedef struct {
     const Chip *chip;
     const Census *census;
     Sharing sharing;
-    Solo solo; /* not a number if nothing below needs it */
+    Solo solo;                  /* not a number if nothing below needs it */
+    double loaded_latency_cost; /* Not a number unless L2 is in doubt and DRAM would keep up if no input
+                                   stayed there. */
 } Findings;
 
 /* `chip` is ready to run the launch, and is left as it was. `rounds` may be null. */

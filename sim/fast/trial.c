@@ -18,7 +18,8 @@ static uint64_t clusters_on_sm(const Chip *chip)
     return divide_up(resident_clusters(chip), clusters_side_by_side(chip, chip->gpu));
 }
 
-typedef enum { USUAL_DRAM, INSTANT_DRAM } DramKind;
+/* Ticks that a trial adds to DRAM's latency. */
+static const Ticks usual_dram = 0, instant_dram = -INFINITY;
 
 /* All 0 if the clusters end badly. */
 typedef struct {
@@ -28,13 +29,13 @@ typedef struct {
 
 /* `cuts` and `rounds` may be null. */
 static Trial run_trial(const Chip *model, const Cuts *cuts, const Rounds *rounds, uint64_t dropped,
-                       DramKind dram)
+                       Ticks delay)
 {
     const uint64_t clusters = clusters_on_sm(model);
     g_autoptr(Rehearsal) rehearsal = rehearsal_new(model);
     Chip *chip = &rehearsal->chip;
-    if (dram == INSTANT_DRAM)
-        chip->crossbar->l2->dram.latency = 0;
+    Dram *dram = &chip->crossbar->l2->dram;
+    dram->latency = fmax(dram->latency + delay, 0);
     g_autoptr(Pace) pace = pace_new(chip);
     g_autoptr(LoopCutter) loop_cutter = cuts ? loop_cutter_new(chip, cuts, pace) : NULL;
     g_autoptr(RoundCutter) round_cutter = rounds ? round_cutter_new(chip, rounds) : NULL;
@@ -50,7 +51,7 @@ static Trial run_trial(const Chip *model, const Cuts *cuts, const Rounds *rounds
 /* The cycles for the rounds that are left, or 0 if they end badly or are unlike those that are dropped. */
 static double time_without(const Chip *model, const Survey *survey, const Rounds *rounds, uint64_t dropped)
 {
-    const Trial trial = run_trial(model, NULL, rounds, dropped, USUAL_DRAM);
+    const Trial trial = run_trial(model, NULL, rounds, dropped, usual_dram);
     const double expected = (double)survey->labour.instructions - (double)dropped * rounds->instructions;
     return fabs(trial.instructions / expected - 1) <= typical ? trial.cycles : 0;
 }
@@ -64,14 +65,14 @@ bool try_rounds(const Chip *model, const Survey *survey, Rounds *rounds)
     return rounds->cycles_alone > 0;
 }
 
-static Trial run_shortest(const Chip *model, const Cuts *cuts, const Rounds *rounds, DramKind dram)
+static Trial run_shortest(const Chip *model, const Cuts *cuts, const Rounds *rounds, Ticks delay)
 {
-    return run_trial(model, cuts, rounds, rounds ? rounds->spare : 0, dram);
+    return run_trial(model, cuts, rounds, rounds ? rounds->spare : 0, delay);
 }
 
 double try_cuts(const Chip *model, const Cuts *cuts, const Rounds *rounds)
 {
-    return run_shortest(model, cuts, rounds, USUAL_DRAM).step_cycles;
+    return run_shortest(model, cuts, rounds, usual_dram).step_cycles;
 }
 
 /* 0 if the trial failed. */
@@ -93,7 +94,7 @@ static double share_of_l2(const Chip *chip, double bytes, double cycles)
 LoopTrial try_main_loop(const Chip *chip, const Survey *survey, const Rounds *rounds)
 {
     g_autoptr(Cuts) cuts = cuts_for(chip, survey, rounds, (CutGoal){ 0 });
-    const Trial trial = cuts ? run_shortest(chip, cuts, rounds, USUAL_DRAM) : (Trial){ 0 };
+    const Trial trial = cuts ? run_shortest(chip, cuts, rounds, usual_dram) : (Trial){ 0 };
     LoopTrial loop = { .cycles = whole_life(trial, cuts, rounds) };
     if (cuts && trial.step_cycles > 0)
         loop.overdraft = share_of_l2(chip, (double)(cuts->whole.bytes_read - cuts->kept.bytes_read),
@@ -104,11 +105,16 @@ LoopTrial try_main_loop(const Chip *chip, const Survey *survey, const Rounds *ro
     return loop;
 }
 
-Solo solo_of(const Chip *chip, const Survey *survey, const Rounds *rounds, LoopTrial loop)
+double life_with_delay(const Chip *chip, const Survey *survey, const Rounds *rounds, LoopTrial loop,
+                       Ticks delay)
 {
     g_autoptr(Cuts) cuts = loop.cycles > 0 ? cuts_for(chip, survey, rounds, (CutGoal){ 0 }) : NULL;
+    return whole_life(run_shortest(chip, cuts, rounds, delay), cuts, rounds);
+}
+
+Solo solo_of(const Chip *chip, const Survey *survey, const Rounds *rounds, LoopTrial loop)
+{
     const double cycles =
-        cuts ? loop.cycles : whole_life(run_shortest(chip, NULL, rounds, USUAL_DRAM), NULL, rounds);
-    return (Solo){ cycles,
-                   cycles / whole_life(run_shortest(chip, cuts, rounds, INSTANT_DRAM), cuts, rounds) };
+        loop.cycles > 0 ? loop.cycles : life_with_delay(chip, survey, rounds, loop, usual_dram);
+    return (Solo){ cycles, cycles / life_with_delay(chip, survey, rounds, loop, instant_dram) };
 }

@@ -21,6 +21,10 @@ typedef struct {
 /* It takes every short cut that there is. `rounds` may be null. */
 LoopTrial try_main_loop(const Chip *chip, const Survey *survey, const Rounds *rounds);
 
+/* Goes on from try_main_loop: the cycles of a cluster's whole life, if DRAM's reads took this much longer. */
+double life_with_delay(const Chip *chip, const Survey *survey, const Rounds *rounds, LoopTrial loop,
+                       Ticks delay);
+
 typedef struct {
     double cycles;       /* of a cluster's whole life */
     double latency_cost; /* those over what they would be if DRAM answered at once */

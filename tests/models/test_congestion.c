@@ -51,6 +51,14 @@ static void test_writes_shut_reads_out(void)
     g_assert_cmpfloat_with_epsilon(mean_wait_at(0.4, 0.1), 20 + 0.4 * 100 * 1.2, 1);
 }
 
+/* The figures of the test above: a wait for a bank, and a whole round for those that meet one. */
+static void test_a_long_wait_is_foreseen_from_the_loads(void)
+{
+    const Gpu gpu = round_numbers();
+    g_assert_cmpfloat_with_epsilon(congestion_long_wait(congestion_for(&gpu.dram, 1), 0.4, 0.1),
+                                   40 + 0.4 * 200 * 1.2, 1e-6);
+}
+
 static void test_an_overload_is_left_to_the_calendars(void)
 {
     g_assert_cmpfloat_with_epsilon(mean_wait_at(3, 0), mean_wait_at(0.9, 0), 1e-6);
@@ -91,5 +99,6 @@ int main(int argc, char **argv)
     g_test_add_func("/congestion/overload", test_an_overload_is_left_to_the_calendars);
     g_test_add_func("/congestion/forgetting", test_a_load_is_forgotten);
     g_test_add_func("/congestion/dram", test_dram_counts_its_own_traffic);
+    g_test_add_func("/congestion/long-wait", test_a_long_wait_is_foreseen_from_the_loads);
     return g_test_run();
 }

@@ -135,6 +135,12 @@ static void test_no_slice_guesses_what_stays_in_l2(void)
     assert_runs_exactly(with_l2_in_doubt("[dram]\ngigabytes_per_second = 200"), eager);
 }
 
+/* An SM alone writes too little to meet a turnaround, and four stages hide its misses. */
+static void test_no_slice_guesses_at_misses_that_wait_for_writes(void)
+{
+    assert_runs_exactly(with_l2_in_doubt("stages = 4\n[dram]\nturnaround_ns = 4000"), eager);
+}
+
 static void test_a_slice_will_do_where_misses_cost_nothing(void)
 {
     assert_extrapolates(with_l2_in_doubt("stages = 4"), 0.7);
@@ -244,6 +250,7 @@ int main(int argc, char **argv)
     g_test_add_func("/fast/slice/merging", test_a_slice_merges_reads_as_the_chip_does);
     g_test_add_func("/fast/slice/persistent-merging",
                     test_a_persistent_kernel_whose_reads_must_merge_is_sliced);
+    g_test_add_func("/fast/slice/loaded-misses", test_no_slice_guesses_at_misses_that_wait_for_writes);
     g_test_add_func("/fast/slice/l2-in-doubt", test_no_slice_guesses_what_stays_in_l2);
     g_test_add_func("/fast/slice/misses-hidden", test_a_slice_will_do_where_misses_cost_nothing);
     g_test_add_func("/fast/slice/tail", test_no_slice_guesses_which_sms_get_the_last_blocks);
