@@ -4,8 +4,8 @@
 set -euo pipefail
 export LC_ALL=C
 warpsim=$1 set=${2:-} count=${3:-100} seed=${4:-1}
-if [[ ! $set =~ ^(mixed|persistent|small-tiles)$ || ! $count$seed =~ ^[0-9]+$ ]] || ((count == 0)); then
-    echo "usage: ./dev drift mixed|persistent|small-tiles [COUNT [SEED]]" >&2
+if [[ ! $set =~ ^(mixed|persistent|small-tiles|attention)$ || ! $count$seed =~ ^[0-9]+$ ]] || ((count == 0)); then
+    echo "usage: ./dev drift mixed|persistent|small-tiles|attention [COUNT [SEED]]" >&2
     exit 2
 fi
 scratch=$(mktemp -d)
@@ -24,6 +24,7 @@ draw() {
     keys+=("$1=$picked")
 }
 
+# This and the next take the sizes to draw from.
 draw_gemm() {
     section=gemm
     draw m "$@"
@@ -32,6 +33,15 @@ draw_gemm() {
     draw dtype f16 f16 bf16 e4m3
     draw stages 2 3 4 4 5 6
     draw tile_order rows columns grouped grouped
+}
+
+draw_attention() {
+    section=attention
+    draw length "$@"
+    draw head_dim 64 128
+    draw causal false true
+    draw tile 128x128 128x64 64x64 192x64
+    draw schedule multistage specialized pingpong
 }
 
 draw_mixed() {
@@ -44,18 +54,20 @@ draw_mixed() {
         draw schedule multistage multistage specialized specialized pingpong
         draw epilogue plain plain bias_gelu
     else
-        section=attention
         draw heads 8 16 32 48
-        draw length 1024 2048 3072 4096
-        draw head_dim 64 128
-        draw causal false true
-        draw tile 128x128 128x64 64x64 192x64
-        draw schedule multistage specialized pingpong
+        draw_attention 1024 2048 3072 4096
     fi
 }
 
-# draw_large PERSISTENT TILE...
-draw_large() {
+draw_large_attention() {
+    pick h100 h200
+    gpu=$picked
+    draw heads 24 32 40 64
+    draw_attention 2048 3072 4096 6144
+}
+
+# draw_large_gemm PERSISTENT TILE...
+draw_large_gemm() {
     pick h100 h200
     gpu=$picked
     draw_gemm 3072 4096 5120 6144 8192
@@ -71,8 +83,9 @@ draw_kernel() {
         keys=() status=0
         case $set in
         mixed) draw_mixed ;;
-        persistent) draw_large true 128x256x64 256x128x64 128x192x64 128x128x64 ;;
-        small-tiles) draw_large false 128x128x64 128x128x32 64x256x64 64x256x32 ;;
+        persistent) draw_large_gemm true 128x256x64 256x128x64 128x192x64 128x128x64 ;;
+        small-tiles) draw_large_gemm false 128x128x64 128x128x32 64x256x64 64x256x32 ;;
+        attention) draw_large_attention ;;
         esac
         printf '%s\n' "[$section]" "${keys[@]}" >"$1.ini"
         "$warpsim" emit "$1.ini" --gpu "$gpu" -o "$scratch/emitted" >/dev/null 2>&1 || status=$?
