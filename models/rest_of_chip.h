@@ -4,7 +4,8 @@
 
 #include "models/access.h"
 
-/* The sectors that the slice has had of some neighbouring lines. Stretches that hash alike share one. */
+/* The sectors that the slice has had of some neighbouring lines: in the low bits lately, and in the high ones
+ * in the age before. Stretches that hash alike share one. */
 typedef struct {
     uint8_t sectors[HOST_LINE_BYTES];
 } StretchHad;
@@ -15,8 +16,9 @@ typedef struct {
     double wait;               /* the share of a miss that any further read takes */
     double held;               /* the share of such reads' lines that take no room in the slice's L2 */
     uint64_t first_local_line; /* from here on, lines are no inputs */
-    StretchHad *had;           /* null unless inputs stay in the whole chip's L2 */
+    StretchHad *had;           /* null if only the slice's own L2 keeps inputs */
     uint32_t stretches;
+    uint64_t lines_had_lately;
 } RestOfChip;
 
 static inline bool rest_fetches(const RestOfChip *rest, uint64_t line)
@@ -48,7 +50,17 @@ static inline bool rest_has_kept(RestOfChip *rest, uint64_t line, uint32_t secto
         return false;
     uint8_t *had = &rest->had[pick_quickly(line / sizeof(StretchHad), rest->stretches)]
                         .sectors[line % sizeof(StretchHad)];
-    const bool has_had_all = !(sectors & ~(uint32_t)*had);
+    const bool has_had_all = !(sectors & ~(uint32_t)(*had | *had >> LINE_SECTORS));
+    rest->lines_had_lately += !(*had & low_bits(LINE_SECTORS));
     *had |= (uint8_t)sectors;
     return has_had_all;
+}
+
+/* Begins a new age. What the slice has had in neither of the last two is forgotten. */
+static inline void rest_grows_older(RestOfChip *rest)
+{
+    for (StretchHad *stretch = rest->had; stretch < rest->had + rest->stretches; stretch++)
+        for (size_t line = 0; line < sizeof(StretchHad); line++)
+            stretch->sectors[line] = (uint8_t)(stretch->sectors[line] << LINE_SECTORS);
+    rest->lines_had_lately = 0;
 }

@@ -16,6 +16,10 @@ static const double drifted_wait = 0.5;
  */
 static const double drifted_hold = 0.5;
 
+/* Of a partition of the chip's L2: what a slice reads in one age of RestOfChip.had. A line then lasts for
+ * half a partition on average, and the other GPCs' lines take the rest. */
+static const double age_length = 1.0 / 3;
+
 /* Places in RestOfChip.had for each that the inputs need. A new line that is taken for an old one matters
  * little, since a tile is as late as its latest. */
 enum { SPARSENESS = 8 };
@@ -158,8 +162,11 @@ static RestOfChip rest_of_chip(const Chip *chip, Sharing sharing)
 {
     RestOfChip rest = { .held = share_held_by_rest(chip, sharing),
                         .first_local_line = window_of(SPACE_LOCAL) / LINE_BYTES };
-    if (isfinite(sharing.input_bytes)) {
-        rest.stretches = SPARSENESS * (uint32_t)ceil(sharing.input_bytes / LINE_BYTES / sizeof(StretchHad));
+    if (sharing.staying != STAYING_CROWDED_OUT) {
+        const L2Spec *l2 = &chip->machine->gpu->l2;
+        const double bytes =
+            isfinite(sharing.input_bytes) ? sharing.input_bytes : 2 * age_length * l2->bytes / l2->partitions;
+        rest.stretches = SPARSENESS * (uint32_t)ceil(bytes / LINE_BYTES / sizeof(StretchHad));
         rest.had = host_pool_take(chip->crossbar->pool, rest.stretches * sizeof(StretchHad));
     }
     return rest;
@@ -198,6 +205,13 @@ static bool meets_few_lines_twice(const Slice *slice, const Chip *chip)
     return slice->gpu.chip.sms < whole->sms / whole->gpcs;
 }
 
+/* It goes by the sets that are in use, which are fewer while loops are cut. */
+static void forget_old_inputs(L2 *l2, double share)
+{
+    if ((double)l2->dram.rest.lines_had_lately > age_length * l2->set_count * L2_WAYS / share)
+        rest_grows_older(&l2->dram.rest);
+}
+
 void slice_allow_reads(Slice *slice, const Chip *chip)
 {
     const Sharing *sharing = &slice->sharing;
@@ -210,6 +224,8 @@ void slice_allow_reads(Slice *slice, const Chip *chip)
     rest->allowance += due - slice->allowed_bytes;
     rest->link_allowance += sharing->link_share * (due - slice->allowed_bytes);
     slice->allowed_bytes = due;
+    if (!isfinite(sharing->input_bytes))
+        forget_old_inputs(chip->crossbar->l2, share);
     const bool takes_all_for_hits = due >= share * sharing->input_bytes && meets_few_lines_twice(slice, chip);
     rest->wait = takes_all_for_hits ? 0 : has_drifted(chip) ? drifted_wait : 1;
 }

@@ -1,4 +1,5 @@
 /* --fast against the exact run, where it runs a slice of the chip. */
+#include "models/rest_of_chip.h"
 #include "tests/support/sampled.h"
 
 static const char *sliceable(const char *config)
@@ -52,6 +53,31 @@ static void test_later_waves_wait_for_what_nobody_has_read(void)
     const char *config =
         sliceable(gemm(2048, 1024, 512, "tile = 128x128x32\nstages = 2\ntile_order = columns\n"));
     assert_skips_and_keeps_time(run_exactly(config), run_sampled(config), 0.8);
+}
+
+/* All the heads overfill L2. One's K and V fit there from wave to wave, but not in the slice's share, with
+ * which alone it comes out 14% too slow. */
+static void test_a_slice_finds_what_the_wave_before_has_read(void)
+{
+    const char *config = sliceable("[l2]\nbytes = 8MiB\n[attention]\nheads = 4\nlength = 3072\n"
+                                   "tile = 64x64\nschedule = specialized\n");
+    assert_skips_and_keeps_time(run_exactly(config), run_sampled(config), 0.9);
+}
+
+static void test_a_slice_forgets_what_it_has_not_had_for_two_ages(void)
+{
+    StretchHad had = { 0 };
+    RestOfChip rest = { .first_local_line = UINT64_MAX, .had = &had, .stretches = 1 };
+    g_assert_false(rest_has_kept(&rest, 5, 0x3));
+    g_assert_false(rest_has_kept(&rest, 5, 0xc));
+    g_assert_false(rest_has_kept(&rest, 6, 0xf));
+    g_assert_cmpuint(rest.lines_had_lately, ==, 2);
+    rest_grows_older(&rest);
+    g_assert_true(rest_has_kept(&rest, 5, 0xf));
+    g_assert_cmpuint(rest.lines_had_lately, ==, 1);
+    rest_grows_older(&rest);
+    g_assert_true(rest_has_kept(&rest, 5, 0xf));
+    g_assert_false(rest_has_kept(&rest, 6, 0x1));
 }
 
 /* The first wave reads all 32 parts of the input, a line after another. Two SMs meet few of them twice,
@@ -247,6 +273,8 @@ int main(int argc, char **argv)
     g_test_add_func("/fast/slice/new-lines", test_later_waves_wait_for_what_nobody_has_read);
     g_test_add_func("/fast/slice/thin", test_a_thin_slice_finds_what_others_have_read);
     g_test_add_func("/fast/slice/link", test_a_slice_has_its_share_of_the_link);
+    g_test_add_func("/fast/slice/wave-before", test_a_slice_finds_what_the_wave_before_has_read);
+    g_test_add_func("/fast/slice/forgetting", test_a_slice_forgets_what_it_has_not_had_for_two_ages);
     g_test_add_func("/fast/slice/merging", test_a_slice_merges_reads_as_the_chip_does);
     g_test_add_func("/fast/slice/persistent-merging",
                     test_a_persistent_kernel_whose_reads_must_merge_is_sliced);
