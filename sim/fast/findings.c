@@ -10,6 +10,14 @@ static const double latency_is_hidden = 1.05, latency_is_felt = 1.1, latency_dec
  * second. */
 static const double light_traffic = 0.5, light_writing = 0.35;
 
+Findings findings_for(const Chip *chip, const Census *census, const Rounds *rounds, LoopTrial loop)
+{
+    Findings found = { chip, census, sharing_in(chip, census->first), { NAN, NAN } };
+    if (loop.overdraft > 0 || found.sharing.staying == STAYING_BOUNDED)
+        found.solo = solo_of(chip, census->first, rounds, loop);
+    return found;
+}
+
 /* The share of DRAM's time that a full wave takes, if each cluster moves this much at this rate. */
 static double dram_load(const Findings *found, double bytes, double gigabytes_per_second)
 {
@@ -39,22 +47,12 @@ static double latency_cost_under_load(const Findings *found, const Rounds *round
            found->solo.cycles;
 }
 
-Findings findings_for(const Chip *chip, const Census *census, const Rounds *rounds, LoopTrial loop)
-{
-    Findings found = { chip, census, sharing_in(chip, census->first), { NAN, NAN }, NAN };
-    const bool is_in_doubt = found.sharing.staying == STAYING_BOUNDED;
-    if (loop.overdraft > 0 || is_in_doubt)
-        found.solo = solo_of(chip, census->first, rounds, loop);
-    if (is_in_doubt && reading_load(&found) + writing_load(&found) <= light_traffic)
-        found.loaded_latency_cost = latency_cost_under_load(&found, rounds, loop);
-    return found;
-}
-
-bool slice_has_its_l2(const Findings *found)
+bool slice_has_its_l2(const Findings *found, const Rounds *rounds, LoopTrial loop)
 {
     if (found->sharing.staying != STAYING_BOUNDED)
         return found->sharing.staying != STAYING_UNKNOWN;
-    return found->loaded_latency_cost <= latency_is_hidden;
+    return reading_load(found) + writing_load(found) <= light_traffic &&
+           latency_cost_under_load(found, rounds, loop) <= latency_is_hidden;
 }
 
 bool hangs_on_l2(const Findings *found)

@@ -8,16 +8,14 @@ typedef struct {
     const Chip *chip;
     const Census *census;
     Sharing sharing;
-    Solo solo;                  /* not a number if nothing below needs it */
-    double loaded_latency_cost; /* Not a number unless L2 is in doubt and DRAM would keep up if no input
-                                   stayed there. */
+    Solo solo; /* not a number if nothing below needs it */
 } Findings;
 
 /* `chip` is ready to run the launch, and is left as it was. `rounds` may be null. */
 Findings findings_for(const Chip *chip, const Census *census, const Rounds *rounds, LoopTrial loop);
 
 /* A slice can be told what L2 would hold, or the launch would take as long if no input stayed there. */
-bool slice_has_its_l2(const Findings *found);
+bool slice_has_its_l2(const Findings *found, const Rounds *rounds, LoopTrial loop);
 
 /* Its pace changes so much with what L2 holds that the first waves do not show it. */
 bool hangs_on_l2(const Findings *found);

@@ -129,7 +129,8 @@ static Plan plan_for_census(const Chip *chip, const Census *census, double effor
     const bool needs_two =
         isfinite(found.sharing.dram_share) && (needs_merging || loop.overdraft == 0 || persists);
     const uint32_t gpcs = needs_two ? 2 : slice_fewest_gpcs(chip, found.sharing);
-    if (allowed >= SHORTCUT_SLICE && slice_can_stand_for(chip, census) && slice_has_its_l2(&found))
+    if (allowed >= SHORTCUT_SLICE && slice_can_stand_for(chip, census) &&
+        slice_has_its_l2(&found, plan.rounds, loop))
         plan_slice(&found, slice_sms_for(chip, budget / effort, gpcs), &plan);
     if (!census->are_alike)
         return plan;
