@@ -19,14 +19,29 @@ static Cycle quantum_for(const Chip *chip)
     return chip->sampler.halves_quantum ? divide_up(longest, 2) : longest;
 }
 
-/* Going first wins ties for bandwidth, so the order starts somewhere else each time. */
+static Sm *neighbour(Sm *sms, uint32_t count, Sm *sm, bool is_before)
+{
+    if (is_before)
+        return (sm == sms ? sms + count : sm) - 1;
+    return sm + 1 == sms + count ? sms : sm + 1;
+}
+
+/* An SM queues behind all that those before it booked, so the order starts somewhere else each time, and goes
+ * backwards every other time. Neighbours that kept their order would be pushed apart, and merge too few
+ * reads.
+ */
 static void run_quantum(Chip *chip, Sm *sms, uint64_t number, bool *used_tensor_cores)
 {
-    const uint32_t count = chip->gpu->chip.sms, first = pick_evenly(number, count);
+    const uint32_t count = chip->gpu->chip.sms;
+    const bool goes_backwards = number % 2;
+    Sm *next = &sms[(pick_evenly(number, count) + count - goes_backwards) % count],
+       *after_next = neighbour(sms, count, next, goes_backwards);
     double tensor_load = 0;
     for (uint32_t turn = 0; turn < count && !chip->machine->halt.kind; turn++) {
-        Sm *sm = &sms[first + turn < count ? first + turn : first + turn - count];
-        warm_turns_to_come(chip, sms, sm);
+        Sm *sm = next;
+        next = after_next;
+        after_next = neighbour(sms, count, next, goes_backwards);
+        warm_turns_to_come(chip, sm, next, after_next);
         if (sm_next(sm) >= chip->until)
             continue;
         sm_run(sm);

@@ -262,8 +262,8 @@ Sm *sms_new(Chip *chip, HostPool *pool);
 void sms_free(Sm *sms);
 Cycle sm_next(const Sm *sm);
 
-/* warming.c: lists what the turn of `sm` and the next two will touch, for the issue loop to read in. */
-void warm_turns_to_come(Chip *chip, const Sm *sms, const Sm *sm);
+/* warming.c: lists what this turn and the next two will touch, for the issue loop to read in. */
+void warm_turns_to_come(Chip *chip, const Sm *sm, const Sm *next, const Sm *after_next);
 
 /* issue.c */
 void sm_run(Sm *sm);

@@ -114,10 +114,8 @@ static void warm_parts_of_blocks(Warmer *warmer, const Chip *chip, const Sm *sm)
     }
 }
 
-HOT_PATH void warm_turns_to_come(Chip *chip, const Sm *sms, const Sm *sm)
+HOT_PATH void warm_turns_to_come(Chip *chip, const Sm *sm, const Sm *next, const Sm *after_next)
 {
-    const Sm *end = sms + chip->gpu->chip.sms, *next = sm + 1 < end ? sm + 1 : sms,
-             *after_next = next + 1 < end ? next + 1 : sms;
     Warmer *warmer = &chip->warmer;
     warm_the_rest(warmer);
     if (sm_next(sm) < chip->until)
