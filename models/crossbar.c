@@ -56,7 +56,7 @@ Crossbar *crossbar_new(const Gpu *gpu, Clock *clock)
     for (uint32_t gpc = 0; gpc < gpcs; gpc++) {
         GpcPort *port = &crossbar->gpcs[gpc];
         port->partition = gpc % gpu->l2.partitions;
-        port->near = &crossbar->l2->partitions[port->partition];
+        port->l2_reads = &crossbar->l2->partitions[port->partition].reads;
         port->merger = &crossbar->mergers[port->partition];
         port->pending = &pending[gpc];
         port->inwards = host_pool_take(pool, spec->gpc_lanes * sizeof(Calendar));
@@ -69,6 +69,14 @@ void crossbar_free(Crossbar *crossbar)
 {
     host_pool_free(crossbar->pool);
     g_free(crossbar);
+}
+
+void crossbar_pool_reads(Crossbar *crossbar)
+{
+    for (GpcPort *gpc = crossbar->gpcs; gpc < crossbar->gpcs + crossbar->gpc_count; gpc++) {
+        gpc->l2_reads = crossbar->gpcs->l2_reads;
+        gpc->merger = crossbar->gpcs->merger;
+    }
 }
 
 Activity crossbar_take_activity(Crossbar *crossbar, Cycle now, double tensor_load)
@@ -179,7 +187,7 @@ static inline Cycle read_from_l2(SmPort *port, LineRequest request, const Route 
     L2 *l2 = port->crossbar->l2;
     const uint32_t partition = port->gpc->partition;
     l2->read_bytes += cost->bytes;
-    const Ticks admitted = busy_calendar_book(&port->gpc->near->reads, asked, cost->l2_ticks);
+    const Ticks admitted = busy_calendar_book(port->gpc->l2_reads, asked, cost->l2_ticks);
     Ticks ready = 0;
     switch (l2_look_up(l2, &route->sets->in[partition], request, admitted, &ready)) {
     case L2_HAS_IT: return send_reply(port, route, cost, asked, admitted, 0, false);

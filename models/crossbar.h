@@ -18,8 +18,8 @@ typedef struct {
 } Merger;
 
 typedef struct {
-    uint32_t partition; /* of L2; and below, that itself and its merger */
-    L2Partition *near;
+    uint32_t partition; /* of L2; and below, the turns for its reads and its merger */
+    BusyCalendar *l2_reads;
     Merger *merger;
     Calendar *inwards;    /* one for each lane */
     PendingRead *pending; /* its column of the crossbar's */
@@ -58,6 +58,9 @@ typedef struct {
 
 Crossbar *crossbar_new(const Gpu *gpu, Clock *clock);
 void crossbar_free(Crossbar *crossbar);
+
+/* Makes all GPCs take their turns at L2, and their entries for pending reads, from the first partition's. */
+void crossbar_pool_reads(Crossbar *crossbar);
 
 /* The traffic since the last call, beside what the tensor cores did meanwhile. */
 Activity crossbar_take_activity(Crossbar *crossbar, Cycle now, double tensor_load);

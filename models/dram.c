@@ -1,7 +1,5 @@
 #include "models/dram.h"
 
-#include <math.h>
-
 /* A controller keeps a page open for about as long as it holds requests back to gather them. */
 enum { PAGE_OPEN_TICKS = 512 };
 
@@ -33,7 +31,6 @@ Dram dram_for(HostPool *pool, const Gpu *gpu)
         .refresh = spec->refresh_ns * ticks_per_ns,
         .refresh_interval = spec->refresh_interval_ns * ticks_per_ns,
         .congestion = congestion_for(spec, ticks_per_ns),
-        .rest = { INFINITY, .link_allowance = INFINITY },
     };
 }
 
@@ -99,19 +96,15 @@ Ticks dram_would_read(Dram *dram, uint64_t line, Ticks now)
     return back_at(dram, line, now, calendar_book(&dram->channels[channel_of(dram, line)], now, 0));
 }
 
-Ticks dram_read(Dram *dram, uint64_t line, uint32_t sectors, Ticks now)
+DramRead dram_read(Dram *dram, uint64_t line, uint32_t sectors, Ticks now)
 {
-    if (rest_has_kept(&dram->rest, line, sectors))
-        return now;
-    if (rest_fetches(&dram->rest, line))
-        return now + dram->rest.wait * (dram_would_read(dram, line, now) - now);
     const uint32_t channel = channel_of(dram, line), count = sector_count(sectors);
-    dram->rest.allowance -= line < dram->rest.first_local_line ? count * SECTOR_BYTES : 0;
     const float duration =
         (float)count * dram->read_ticks_per_sector + (opens_page(dram, line, now) ? dram->activate_ticks : 0);
     dram->congestion.reads.booked += duration;
     dram->read_bytes += count * SECTOR_BYTES;
-    return back_at(dram, line, now, calendar_book(&dram->channels[channel], now, duration));
+    const Ticks turn = calendar_book(&dram->channels[channel], now, duration);
+    return (DramRead){ turn, back_at(dram, line, now, turn) };
 }
 
 Ticks dram_write(Dram *dram, uint64_t line, uint32_t sectors, Ticks now)

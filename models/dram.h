@@ -4,7 +4,6 @@
 
 #include "models/access.h"
 #include "models/congestion.h"
-#include "models/rest_of_chip.h"
 
 enum { OPEN_PAGES = 16384 };
 
@@ -23,7 +22,6 @@ typedef struct {
     Ticks latency, refresh, refresh_interval;
     uint64_t read_bytes, written_bytes;
     Congestion congestion;
-    RestOfChip rest;
 } Dram;
 
 Dram dram_for(HostPool *pool, const Gpu *gpu);
@@ -34,8 +32,15 @@ uint32_t dram_burst(const Dram *dram, uint32_t sectors);
 /* When a read made now would be back. It books nothing. */
 Ticks dram_would_read(Dram *dram, uint64_t line, Ticks now);
 
-/* When the data is back, and when the write has been taken. `line` is an address over LINE_BYTES. */
-Ticks dram_read(Dram *dram, uint64_t line, uint32_t sectors, Ticks now);
+typedef struct {
+    Ticks turn; /* its channel has got to it */
+    Ticks back;
+} DramRead;
+
+/* `line` is an address over LINE_BYTES. */
+DramRead dram_read(Dram *dram, uint64_t line, uint32_t sectors, Ticks now);
+
+/* When it has been taken. */
 Ticks dram_write(Dram *dram, uint64_t line, uint32_t sectors, Ticks now);
 
 /* Tells the host's cache that this line is about to be read. */

@@ -132,10 +132,31 @@ static Ticks note_fill(Way way, uint32_t sectors, Ticks filled)
     return ready;
 }
 
-static Ticks fill_from_dram(L2 *l2, uint64_t line, uint32_t wanted, Way way, Ticks now)
+typedef struct {
+    Ticks at;
+    bool is_near; /* the rest of the chip had already brought it into the reader's partition */
+} Supply;
+
+/* Who pays for a line says nothing of who waits for it. But a slice that DRAM cannot keep up with must wait.
+ */
+RARE static Supply supply_to_slice(L2 *l2, uint64_t line, uint32_t sectors, Ticks now)
+{
+    if (rest_has_kept(&l2->rest, line, sectors))
+        return (Supply){ now, true };
+    const bool is_late = rest_is_late_with(&l2->rest, line);
+    if (!pays_from(&l2->rest.allowance, sectors))
+        return (Supply){ is_late ? dram_would_read(&l2->dram, line, now) : now, !is_late };
+    const DramRead read = dram_read(&l2->dram, line, sectors, now);
+    return (Supply){ is_late ? read.back : read.turn, !is_late };
+}
+
+static Supply fill_from_dram(L2 *l2, uint64_t line, uint32_t wanted, Way way, Ticks now)
 {
     const uint32_t missing = dram_burst(&l2->dram, wanted) & ~*way.tag & VALID;
-    return note_fill(way, missing, dram_read(&l2->dram, line, missing, now));
+    const Supply supply = rest_shares(&l2->rest, line)
+                              ? supply_to_slice(l2, line, missing, now)
+                              : (Supply){ dram_read(&l2->dram, line, missing, now).back, false };
+    return (Supply){ note_fill(way, missing, supply.at), supply.is_near };
 }
 
 static Ticks fill_from_home(L2 *l2, L2Sets *sets, uint32_t partition, uint64_t line, uint32_t wanted, Way way,
@@ -143,23 +164,26 @@ static Ticks fill_from_home(L2 *l2, L2Sets *sets, uint32_t partition, uint64_t l
 {
     const uint32_t missing = wanted & ~*way.tag & VALID;
     const Way home = claim_to_read(l2, sets, home_of(l2, line), line, now);
-    const Ticks there = missing & ~*home.tag ? fill_from_dram(l2, line, wanted, home, now) : home.ready;
-    const uint32_t crossing = rest_leaves_to_cross(&l2->dram.rest, line, missing);
+    const Supply there =
+        missing & ~*home.tag ? fill_from_dram(l2, line, wanted, home, now) : (Supply){ home.ready, false };
+    const uint32_t crossing =
+        !rest_shares(&l2->rest, line) || pays_from(&l2->rest.link_allowance, missing) ? missing : 0;
     l2->crossed_bytes += sector_count(crossing) * SECTOR_BYTES;
-    return note_fill(way, missing, cross_link(l2, partition, crossing, there) + l2->far_latency);
+    return note_fill(way, missing,
+                     cross_link(l2, partition, crossing, there.at) + (there.is_near ? 0 : l2->far_latency));
 }
 
 HOT_PATH Ticks l2_fetch(L2 *l2, L2Sets *sets, uint32_t partition, LineRequest request, Ticks now)
 {
     const uint64_t line = request.line;
-    if (G_UNLIKELY(rest_holds(&l2->dram.rest, line)))
-        return dram_read(&l2->dram, line, request.on_miss, now);
+    if (G_UNLIKELY(rest_holds(&l2->rest, line)))
+        return supply_to_slice(l2, line, request.on_miss, now).at;
     dram_warm_host(&l2->dram, line);
     const Way way = claim_to_read(l2, sets, partition, line, now);
     if (!(request.sectors & ~*way.tag))
         return way.ready;
     return home_of(l2, line) == partition
-               ? fill_from_dram(l2, line, request.on_miss, way, now)
+               ? fill_from_dram(l2, line, request.on_miss, way, now).at
                : fill_from_home(l2, sets, partition, line, request.on_miss, way, now);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "models/dram.h"
+#include "models/rest_of_chip.h"
 
 enum { L2_WAYS = 8, MAX_PARTITIONS = 2, ATOMIC_UNITS = 1024 };
 
@@ -31,6 +32,7 @@ typedef struct {
     Ticks latency, far_latency;
     uint64_t read_bytes;
     uint64_t crossed_bytes; /* that misses brought from the other partition */
+    RestOfChip rest;
     Dram dram;
     L2Partition partitions[MAX_PARTITIONS];
     Ticks atomic_free[ATOMIC_UNITS];

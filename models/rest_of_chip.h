@@ -1,5 +1,5 @@
 /* Where only a slice of the chip is simulated, the rest is taken to fetch some of its inputs for it, or to
- * have done so. */
+ * have done so. On a whole chip all of this is zero. */
 #pragma once
 
 #include "models/access.h"
@@ -11,42 +11,53 @@ typedef struct {
 } StretchHad;
 
 typedef struct {
-    double allowance;          /* bytes that the slice may still read itself; infinite on a whole chip */
+    uint64_t first_local_line; /* the lines before it are inputs, which the rest reads too */
+    double allowance;          /* bytes of those for which the slice has still to pay DRAM */
     double link_allowance;     /* the same for those that it brings from the other partition */
-    double wait;               /* the share of a miss that any further read takes */
-    double held;               /* the share of such reads' lines that take no room in the slice's L2 */
-    uint64_t first_local_line; /* from here on, lines are no inputs */
+    double late;               /* the share of new lines that the rest has not fetched in time */
+    double held;               /* the share of the rest's lines that take no room in the slice's L2 */
     StretchHad *had;           /* null if only the slice's own L2 keeps inputs */
     uint32_t stretches;
     uint64_t lines_had_lately;
 } RestOfChip;
 
-static inline bool rest_fetches(const RestOfChip *rest, uint64_t line)
+static inline bool rest_shares(const RestOfChip *rest, uint64_t line)
 {
-    return rest->allowance <= 0 && line < rest->first_local_line;
+    return line < rest->first_local_line;
 }
 
-/* The sectors for which the slice pays the link. */
-static inline uint32_t rest_leaves_to_cross(RestOfChip *rest, uint64_t line, uint32_t sectors)
+/* Whether the slice itself pays for these sectors of an input. */
+static inline bool pays_from(double *allowance, uint32_t sectors)
 {
-    if (line >= rest->first_local_line)
-        return sectors;
-    if (rest->link_allowance <= 0)
-        return 0;
-    rest->link_allowance -= sector_count(sectors) * SECTOR_BYTES;
-    return sectors;
+    if (*allowance <= 0)
+        return false;
+    *allowance -= sector_count(sectors) * SECTOR_BYTES;
+    return true;
+}
+
+static inline bool is_among(uint64_t key, double share)
+{
+    enum { PARTS = 256 };
+    return pick_at_random(key, PARTS) < share * PARTS;
+}
+
+/* Neighbouring lines come together. So a tile that is all in one piece is on time or not as a whole, while
+ * one of scattered rows, which many other blocks have parts of, is nearly always late. */
+static inline bool rest_is_late_with(const RestOfChip *rest, uint64_t line)
+{
+    enum { PIECE_LINES = 32 * KIB / LINE_BYTES };
+    return is_among(line / PIECE_LINES, rest->late);
 }
 
 static inline bool rest_holds(const RestOfChip *rest, uint64_t line)
 {
-    enum { PARTS = 256 };
-    return rest->held > 0 && rest_fetches(rest, line) && pick_at_random(line, PARTS) < rest->held * PARTS;
+    return rest_shares(rest, line) && rest->allowance <= 0 && is_among(line, rest->held);
 }
 
-/* Whether only the slice's smaller L2 has lost these sectors. From now on it has had them. */
+/* Whether only the slice's smaller L2 has lost these sectors of an input. From now on it has had them. */
 static inline bool rest_has_kept(RestOfChip *rest, uint64_t line, uint32_t sectors)
 {
-    if (!rest->had || line >= rest->first_local_line)
+    if (!rest->had)
         return false;
     uint8_t *had = &rest->had[pick_quickly(line / sizeof(StretchHad), rest->stretches)]
                         .sectors[line % sizeof(StretchHad)];

@@ -16,7 +16,7 @@ static Cycle quantum_for(const Chip *chip)
     const uint32_t quantum = MIN(gpu->crossbar.latency + gpu->l2.latency, gpu->launch.block_latency);
     const uint32_t longest =
         dim3_volume(chip->program->cluster) > 1 ? MIN(quantum, gpu->cluster.latency) : quantum;
-    return chip->sampler.halves_quantum ? divide_up(longest, 2) : longest;
+    return chip->sampler.shortens_quantum ? longest - longest / 4 : longest;
 }
 
 static Sm *neighbour(Sm *sms, uint32_t count, Sm *sm, bool is_before)
@@ -26,14 +26,19 @@ static Sm *neighbour(Sm *sms, uint32_t count, Sm *sm, bool is_before)
     return sm + 1 == sms + count ? sms : sm + 1;
 }
 
-/* An SM queues behind all that those before it booked, so the order starts somewhere else each time, and goes
- * backwards every other time. Neighbours that kept their order would be pushed apart, and merge too few
- * reads.
- */
+/* An SM queues behind all that those before it booked. Neighbours that kept their order would be pushed
+ * apart, and merge too few reads. So one of every two quanta goes backwards, by the Thue-Morse sequence,
+ * which has no period for a loop to fall in with. */
+static bool quantum_goes_backwards(uint64_t number)
+{
+    return __builtin_parityll(number);
+}
+
+/* Going first wins ties for bandwidth, so the order starts somewhere else each time. */
 static void run_quantum(Chip *chip, Sm *sms, uint64_t number, bool *used_tensor_cores)
 {
     const uint32_t count = chip->gpu->chip.sms;
-    const bool goes_backwards = number % 2;
+    const bool goes_backwards = quantum_goes_backwards(number);
     Sm *next = &sms[(pick_evenly(number, count) + count - goes_backwards) % count],
        *after_next = neighbour(sms, count, next, goes_backwards);
     double tensor_load = 0;

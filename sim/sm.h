@@ -175,7 +175,7 @@ typedef struct {
     void (*on_dispatch)(void *self);           /* it may shorten Chip.unstarted */
     void (*on_end)(void *self, const Sm *sms);
     bool copies_first_rows; /* of TMA boxes, which is enough where only the instructions matter */
-    bool halves_quantum;
+    bool shortens_quantum;  /* by a quarter */
 } Sampler;
 
 /* What all the SMs share during one launch. */

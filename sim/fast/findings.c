@@ -12,7 +12,7 @@ static const double light_traffic = 0.5, light_writing = 0.35;
 
 Findings findings_for(const Chip *chip, const Census *census, const Rounds *rounds, LoopTrial loop)
 {
-    Findings found = { chip, census, sharing_in(chip, census->first), { NAN, NAN } };
+    Findings found = { chip, census, sharing_in(chip, census), { NAN, NAN } };
     if (loop.overdraft > 0 || found.sharing.staying == STAYING_BOUNDED)
         found.solo = solo_of(chip, census->first, rounds, loop);
     return found;

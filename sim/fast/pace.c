@@ -19,13 +19,17 @@ typedef struct {
 /* What an SM did with some number of blocks on it. */
 typedef struct {
     Timings timings;
-    uint64_t cut_steps;
+    uint64_t steps; /* timed or not */
 } Spell;
+
+typedef struct {
+    uint64_t made, cut;
+} SmSteps;
 
 struct Pace {
     const Chip *chip;
     BlockPace *blocks;    /* by SM and slot */
-    uint64_t *sm_steps;   /* by SM */
+    SmSteps *sm_steps;    /* by SM */
     Spell *spells;        /* by SM, and its blocks less one */
     Timings *pooled;      /* the same for all SMs together */
     Timings steady;       /* after the first wave and before the last */
@@ -36,7 +40,7 @@ Pace *pace_new(const Chip *chip)
 {
     const size_t slots = (size_t)chip->gpu->chip.sms * chip->blocks_per_sm;
     Pace *pace = g_new(Pace, 1);
-    *pace = (Pace){ chip, g_new0(BlockPace, slots), g_new0(uint64_t, chip->gpu->chip.sms),
+    *pace = (Pace){ chip, g_new0(BlockPace, slots), g_new0(SmSteps, chip->gpu->chip.sms),
                     g_new0(Spell, slots), .pooled = g_new0(Timings, chip->blocks_per_sm) };
     return pace;
 }
@@ -83,13 +87,15 @@ void pace_note_trip(Pace *pace, const Warp *warp, uint32_t steps, Stage stage)
     const Sm *sm = warp->block->sm;
     BlockPace *blocks = &pace->blocks[(size_t)sm->id * chip->blocks_per_sm], *block = &blocks[warp->slot];
     const Figures now = figures_of_time(chip, warp->issued_at);
-    const uint64_t sm_steps = pace->sm_steps[sm->id] += steps;
+    const uint64_t sm_steps = pace->sm_steps[sm->id].made += steps;
+    Spell *spell = spell_of(pace, sm->id, sm->resident_blocks);
+    spell->steps += steps;
     if (block->company && block->company == company_on(sm, blocks)) {
         /* A greedy scheduler can starve the other blocks, so it is the steps of all that show the SM's pace.
          */
         const Figures trip = figures_plus(now, block->last, -1);
         const uint64_t made = sm_steps - block->sm_steps;
-        add_timing(&spell_of(pace, sm->id, sm->resident_blocks)->timings, trip, made);
+        add_timing(&spell->timings, trip, made);
         add_timing(&pace->pooled[sm->resident_blocks - 1], trip, made);
         if (sm->launched_blocks > chip->blocks_per_sm && sm->resident_blocks == chip->blocks_per_sm &&
             chip->unstarted.next < chip->unstarted.count)
@@ -104,8 +110,7 @@ void pace_note_trip(Pace *pace, const Warp *warp, uint32_t steps, Stage stage)
 
 void pace_note_cut(Pace *pace, const Warp *warp, uint64_t steps)
 {
-    const Sm *sm = warp->block->sm;
-    spell_of(pace, sm->id, sm->resident_blocks)->cut_steps += steps;
+    pace->sm_steps[warp->block->sm->id].cut += steps;
 }
 
 /* Failing timings for this many blocks, the most below that have some, or else the fewest. 0 if none has. */
@@ -132,6 +137,13 @@ static Figures share_of_step(const Pace *pace, uint32_t sm, uint32_t blocks)
     const uint32_t timed = nearest_timed(pace, blocks);
     const Timings *own = &spell_of(pace, sm, timed)->timings;
     return one_step(own->steps >= ENOUGH_STEPS ? own : &pace->pooled[timed - 1]);
+}
+
+/* A cut comes near the end of a loop, but stands for steps all through it, when the SM had more blocks. */
+static double steps_cut_with(const Pace *pace, uint32_t sm, uint32_t blocks)
+{
+    const SmSteps all = pace->sm_steps[sm];
+    return (double)all.cut * (double)spell_of(pace, sm, blocks)->steps / (double)MAX(all.made, 1);
 }
 
 typedef struct {
@@ -166,11 +178,10 @@ TimeCut pace_time_cut(const Pace *pace, const Sm *sms)
     double active_cycles = 0;
     for (uint32_t sm = 0; sm < count && nearest_timed(pace, 1); sm++) {
         const Figures end = figures_of_time(chip, sms[sm].active_until);
-        ends[sm] = (SmEnd){ gpc_of_sm(chip->gpu, sm), 0, end, end };
+        ends[sm] = (SmEnd){ gpc_of_sm(chip->gpu, sm), pace->sm_steps[sm].cut, end, end };
         for (uint32_t blocks = 1; blocks <= chip->blocks_per_sm; blocks++) {
-            const uint64_t steps = spell_of(pace, sm, blocks)->cut_steps;
-            const Figures lost = figures_times(share_of_step(pace, sm, blocks), (double)steps);
-            ends[sm].cut_steps += steps;
+            const Figures lost =
+                figures_times(share_of_step(pace, sm, blocks), steps_cut_with(pace, sm, blocks));
             ends[sm].full_end = figures_plus(ends[sm].full_end, lost, 1);
             active_cycles += lost.of[FIGURE_CYCLES];
             cut.block_cycles += lost.of[FIGURE_CYCLES] * blocks;

@@ -7,7 +7,8 @@
 /* With fewer clusters than this, a survey is too much of the whole. */
 enum { FEWEST_CLUSTERS = 8 };
 
-/* Times the budget, before anything is left out, and again before a slice is made thinner than a GPC. */
+/* Times the budget, before anything is left out, and for a slice that would otherwise be thinner than a GPC.
+ */
 static const double most_excess = 1.5;
 
 /* In place of the former where inputs are read again, since no short cut keeps their reuse as it was. */
@@ -104,14 +105,6 @@ static void plan_slice(const Findings *found, uint32_t sms, Plan *plan)
     plan->slice_growth = census_work(census, NULL) / census_work(census, plan->slice->clusters);
 }
 
-/* The last resort is a part of one GPC, in which fewer reads merge. */
-static void thin_slice(const Findings *found, double excess, Plan *plan)
-{
-    const uint32_t sms = plan->slice->gpu.chip.sms,
-                   step = TPC_SMS * slice_fewest_gpcs(found->chip, found->sharing);
-    plan_slice(found, MIN((uint32_t)round_up((uint64_t)ceil(sms / excess), step), sms), plan);
-}
-
 static Plan plan_for_census(const Chip *chip, const Census *census, double effort, double budget,
                             Shortcut allowed)
 {
@@ -141,7 +134,8 @@ static Plan plan_for_census(const Chip *chip, const Census *census, double effor
     }
     const double excess = plan_waves_and_loops(&found, budget, allowed, &plan) / budget;
     if (plan.slice && !plan.cuts && excess > most_excess) {
-        thin_slice(&found, excess, &plan);
+        /* The last resort is a part of one GPC, in which fewer reads merge. */
+        plan_slice(&found, slice_thinned(plan.slice, chip, excess / most_excess), &plan);
         plan_waves_and_loops(&found, budget, SHORTCUT_SLICE, &plan);
     }
     return plan;
@@ -162,7 +156,7 @@ Plan plan_launch(const Chip *chip, double budget, Shortcut allowed)
     const double effort = census_work(&census, NULL) * labour_effort(survey->labour);
     if (!isfinite(effort))
         return needs_all;
-    if (effort <= (reads_inputs_once(chip, survey) ? most_excess : most_excess_with_reuse) * budget)
+    if (effort <= (reads_inputs_once(chip, &census) ? most_excess : most_excess_with_reuse) * budget)
         return is_short;
     if (tail_decides(chip))
         return (Plan){ .why_exact = "its time hangs on which SMs get the last blocks" };

@@ -185,8 +185,8 @@ static Shortcut boldest_taken(const Sampling *sampling)
 }
 
 /* An SM queues behind all that those before it booked in the same quantum, which pushes a GPC's SMs apart. On
- * the whole chip they book all of a quantum at their port, but share L2's with other GPCs. In a slice they
- * book all of both, and would merge too few reads. */
+ * the whole chip they book all of a quantum at their port, and a quarter of one at L2. In a slice they book
+ * half of L2's, and would merge too few reads. */
 static bool drifts_by_turns(const Plan *plan)
 {
     return plan->slice && plan->waves.needs_merging;
@@ -203,7 +203,7 @@ static ChipTotals run_plan(Chip *chip, const Plan *plan, const SimOptions *optio
     Sampling sampling = { chip, plan, waves_for(plan->waves), pace, .cutters = { loops, rounds } };
     const Figures before = figures_of_traffic(chip);
     chip->sampler = (Sampler){ &sampling, loops || rounds ? on_branch : NULL, .on_dispatch = on_dispatch,
-                               .halves_quantum = drifts_by_turns(plan) };
+                               .shortens_quantum = drifts_by_turns(plan) };
     const ChipTotals totals =
         cuts ? run_with_cuts(&sampling, options, result) : chip_run(chip, options, result);
     chip->sampler = (Sampler){ 0 };

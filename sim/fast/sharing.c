@@ -34,10 +34,10 @@ static double size_of_inputs(const Chip *chip, const Survey *survey)
     return bytes;
 }
 
-bool reads_inputs_once(const Chip *chip, const Survey *survey)
+bool reads_inputs_once(const Chip *chip, const Census *census)
 {
-    return (double)survey->labour.bytes_read * (double)clusters_in_launch(chip) <=
-           about_once * size_of_inputs(chip, survey);
+    return (double)census->first->labour.bytes_read * census_work(census, NULL) <=
+           about_once * size_of_inputs(chip, census->first);
 }
 
 typedef struct {
@@ -67,11 +67,11 @@ typedef struct {
     double dram_share, link_share; /* as in Sharing */
 } FirstWave;
 
-static FirstWave run_prelude(const Chip *model, const Survey *survey)
+static FirstWave run_prelude(const Chip *model, bool expects_no_sharing)
 {
     g_autoptr(Rehearsal) rehearsal = rehearsal_on(model, model->gpu);
     Chip *chip = &rehearsal->chip;
-    Prelude prelude = { chip, .expects_no_sharing = reads_inputs_once(model, survey) };
+    Prelude prelude = { chip, .expects_no_sharing = expects_no_sharing };
     chip->sampler = (Sampler){ &prelude, .on_dispatch = watch_prelude };
     rehearsal_run(rehearsal, 0,
                   MIN(clusters_in_launch(chip), (uint64_t)chip->gpu->sm.blocks * chip->gpu->chip.sms));
@@ -111,22 +111,23 @@ static bool local_memory_crowds_l2(const Chip *chip, const Survey *survey)
 /* Shared inputs stay if they fit in one partition and little is written. If they do not fit in all of L2,
  * each wave fetches its own, but for a small one that they all read. Between the two, what stays depends on
  * the order of the blocks. */
-Sharing sharing_in(const Chip *chip, const Survey *survey)
+Sharing sharing_in(const Chip *chip, const Census *census)
 {
+    const Survey *survey = census->first;
     const L2Spec *l2 = &chip->gpu->l2;
     const double clusters = (double)clusters_in_launch(chip), inputs = size_of_inputs(chip, survey);
     const bool stay = inputs > 0 && inputs <= (double)l2->bytes / l2->partitions &&
                       inputs + (double)survey->labour.bytes_written * clusters <= l2->bytes;
     const bool is_plain = stay || (has_one_wave(chip) && !is_persistent(chip, survey));
-    const FirstWave first = run_prelude(chip, survey);
+    const bool reads_once = reads_inputs_once(chip, census);
+    const FirstWave first = run_prelude(chip, reads_once);
     const double dram_share = first.dram_share;
     const bool is_shared = dram_share > 0 && dram_share < unshared;
     if (local_memory_crowds_l2(chip, survey))
         return (Sharing){ is_shared ? dram_share : INFINITY, INFINITY, STAYING_CROWDED_OUT,
                           first.link_share };
     if (!is_shared)
-        return (Sharing){ INFINITY, INFINITY,
-                          reads_inputs_once(chip, survey) ? STAYING_KNOWN : STAYING_UNKNOWN,
+        return (Sharing){ INFINITY, INFINITY, reads_once ? STAYING_KNOWN : STAYING_UNKNOWN,
                           first.link_share };
     const bool is_known = is_plain || (inputs > l2->bytes && !one_input_may_stay(chip, survey, dram_share));
     return (Sharing){ dram_share, stay || (!is_known && inputs <= l2->bytes) ? inputs : INFINITY,

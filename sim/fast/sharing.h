@@ -1,7 +1,7 @@
 /* What SMs save each other by reading the same data. A slice of the chip cannot see that for itself. */
 #pragma once
 
-#include "sim/fast/survey.h"
+#include "sim/fast/census.h"
 
 /* What a slice can be told of the lines that later blocks find in L2. */
 typedef enum {
@@ -20,7 +20,7 @@ typedef struct {
 } Sharing;
 
 /* Or hardly more often, by the size of the buffers that it reads. */
-bool reads_inputs_once(const Chip *chip, const Survey *survey);
+bool reads_inputs_once(const Chip *chip, const Census *census);
 
 /* Runs the start of the launch on the whole chip, which is ready to run it and is left as it was. */
-Sharing sharing_in(const Chip *chip, const Survey *survey);
+Sharing sharing_in(const Chip *chip, const Census *census);

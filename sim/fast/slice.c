@@ -8,13 +8,12 @@
  * this many for each of its GPCs, which its own dispatcher then scatters further. */
 enum { NEIGHBOURS = 2 };
 
-/* Of a miss: a block that has drifted from another that fetches for it may be ahead of that one, or behind.
- */
-static const double drifted_wait = 0.5;
+/* Of the lines that are new to a slice once the first wave is over, those that it waits for: a block may be
+ * ahead of the others that read them, or behind. Unlike blocks are seldom level with another. */
+static const double late_if_alike = 0.5, late_if_unlike = 0.25;
 
-/* Of the lines that such blocks share: in a crowded L2, one may have gone by the time that the next wants it.
- */
-static const double drifted_hold = 0.5;
+/* Of the lines that blocks share: in a crowded L2, one may have gone by the time that the next wants it. */
+static const double held_if_crowded = 0.5;
 
 /* Of a partition of the chip's L2: what a slice reads in one age of RestOfChip.had. A line then lasts for
  * half a partition on average, and the other GPCs' lines take the rest. */
@@ -30,6 +29,9 @@ enum { WAVES_TO_EVEN_OUT = 4 };
 
 /* So that two are no more than half. */
 enum { FEWEST_GPCS = 4 };
+
+/* With fewer, what a crowded L2 keeps hangs on whether they happen to be in step. */
+enum { FEWEST_CROWDED_SMS = 12 };
 
 /* A slice lists its clusters. Of a launch with more than this, dropping waves leaves next to nothing anyway.
  */
@@ -48,13 +50,13 @@ bool slice_can_stand_for(const Chip *chip, const Census *census)
 }
 
 /* One wave takes as long as the fullest GPCs do, which are the first. Further waves go to whichever SM is
- * free, so GPCs of the average size stand for them. */
+ * free, so GPCs of about the average size stand for them. Unequal ones would drift apart. */
 uint32_t slice_sms_for(const Chip *chip, double share, uint32_t fewest_gpcs)
 {
     const ChipSpec *spec = &chip->gpu->chip;
     uint32_t gpcs = CLAMP((uint32_t)(share * spec->gpcs), fewest_gpcs, spec->gpcs / 2);
     gpcs -= gpcs > 1 ? gpcs % chip->gpu->l2.partitions : 0;
-    const uint32_t pairs = (uint32_t)lround((double)spec->sms / TPC_SMS * gpcs / spec->gpcs);
+    const uint32_t pairs = gpcs * (uint32_t)lround((double)spec->sms / TPC_SMS / spec->gpcs);
     return has_one_wave(chip) ? gpc_first_sm(chip->gpu, gpcs) : MIN(TPC_SMS * MAX(pairs, 1), spec->sms);
 }
 
@@ -62,6 +64,15 @@ uint32_t slice_sms_for(const Chip *chip, double share, uint32_t fewest_gpcs)
 uint32_t slice_fewest_gpcs(const Chip *chip, Sharing sharing)
 {
     return sharing.staying == STAYING_CROWDED_OUT ? chip->gpu->l2.partitions : 1;
+}
+
+uint32_t slice_thinned(const Slice *slice, const Chip *chip, double times)
+{
+    const uint32_t sms = slice->gpu.chip.sms,
+                   fewest = slice->sharing.staying == STAYING_CROWDED_OUT ? FEWEST_CROWDED_SMS : 0;
+    return MIN((uint32_t)round_up(MAX((uint32_t)ceil(sms / times), fewest),
+                                  (uint64_t)TPC_SMS * slice_fewest_gpcs(chip, slice->sharing)),
+               sms);
 }
 
 static uint32_t part_of(uint32_t whole, double share)
@@ -75,8 +86,9 @@ static Gpu gpu_of_slice(const Chip *chip, uint32_t sms, uint32_t fewest_gpcs)
     const double share = (double)sms / whole->chip.sms;
     const uint32_t gpcs = MAX(part_of(whole->chip.gpcs, share), fewest_gpcs);
     Gpu gpu = *whole;
-    /* A GPC reads and writes through its own partition. */
-    const double partition_share = share * whole->l2.partitions / MIN(gpcs, whole->l2.partitions);
+    /* A GPC writes through its own partition, but all read through one: see slice_take_chip. */
+    const double pooled_share = share * whole->l2.partitions,
+                 partition_share = pooled_share / MIN(gpcs, whole->l2.partitions);
     const uint64_t fullest = round_up(divide_up(sms, gpcs), TPC_SMS);
     /* Each SM has as much of its port as those that it stands for: see slice_sms_for. */
     const double port_share = has_one_wave(chip) ? MIN((double)fullest / gpc_first_sm(whole, 1), 1)
@@ -87,8 +99,8 @@ static Gpu gpu_of_slice(const Chip *chip, uint32_t sms, uint32_t fewest_gpcs)
     gpu.crossbar.gpc_read_bytes_per_tick *= port_share;
     gpu.crossbar.gpc_write_bytes_per_tick *= port_share;
     gpu.crossbar.gpc_copy_bytes_per_tick *= port_share;
-    gpu.crossbar.merge_entries = part_of(whole->crossbar.merge_entries, partition_share);
-    gpu.l2.read_bytes_per_tick *= partition_share;
+    gpu.crossbar.merge_entries = part_of(whole->crossbar.merge_entries, pooled_share);
+    gpu.l2.read_bytes_per_tick *= pooled_share;
     gpu.l2.write_bytes_per_tick *= partition_share;
     gpu.l2.zero_bytes_per_tick *= partition_share;
     gpu.l2.link_bytes_per_tick *= partition_share;
@@ -138,7 +150,8 @@ static GArray *choose_clusters(const Chip *chip, const Gpu *slice, bool are_alik
 Slice *slice_new(const Chip *chip, uint32_t sms, Sharing sharing, bool are_alike)
 {
     Slice *slice = g_new(Slice, 1);
-    *slice = (Slice){ gpu_of_slice(chip, sms, slice_fewest_gpcs(chip, sharing)), .sharing = sharing };
+    *slice = (Slice){ gpu_of_slice(chip, sms, slice_fewest_gpcs(chip, sharing)), .sharing = sharing,
+                      .are_alike = are_alike };
     slice->clusters = choose_clusters(chip, &slice->gpu, are_alike);
     return slice;
 }
@@ -150,19 +163,13 @@ void slice_free(Slice *slice)
     g_free(slice);
 }
 
-/* A slice's SMs share less than the chip's, so their inputs would take room that local memory has there. */
-static double share_held_by_rest(const Chip *chip, Sharing sharing)
-{
-    if (sharing.staying != STAYING_CROWDED_OUT)
-        return 0;
-    return chip->blocks_per_sm > 1 ? drifted_hold : 1;
-}
-
 static RestOfChip rest_of_chip(const Chip *chip, Sharing sharing)
 {
-    RestOfChip rest = { .held = share_held_by_rest(chip, sharing),
-                        .first_local_line = window_of(SPACE_LOCAL) / LINE_BYTES };
-    if (sharing.staying != STAYING_CROWDED_OUT) {
+    RestOfChip rest = { .first_local_line = window_of(SPACE_LOCAL) / LINE_BYTES };
+    if (sharing.staying == STAYING_CROWDED_OUT) {
+        /* A slice's SMs share less than the chip's, so their inputs would take local memory's room. */
+        rest.held = held_if_crowded;
+    } else {
         const L2Spec *l2 = &chip->machine->gpu->l2;
         const double bytes =
             isfinite(sharing.input_bytes) ? sharing.input_bytes : 2 * age_length * l2->bytes / l2->partitions;
@@ -178,9 +185,11 @@ void slice_take_chip(Slice *slice, Chip *chip)
     slice->whole_crossbar = chip->crossbar;
     chip->gpu = clock->gpu = &slice->gpu;
     chip->crossbar = crossbar_new(&slice->gpu, clock);
+    /* On the chip, a GPC that merges few reads for a while takes more of L2 than its share. */
+    crossbar_pool_reads(chip->crossbar);
     chip->chosen = slice->clusters;
     if (isfinite(slice->sharing.dram_share))
-        chip->crossbar->l2->dram.rest = rest_of_chip(chip, slice->sharing);
+        chip->crossbar->l2->rest = rest_of_chip(chip, slice->sharing);
 }
 
 void slice_return_chip(Slice *slice, Chip *chip)
@@ -191,13 +200,6 @@ void slice_return_chip(Slice *slice, Chip *chip)
     chip->chosen = NULL;
 }
 
-/* Blocks that share an SM go at different paces, so those of later waves seldom want a line at once. */
-static bool has_drifted(const Chip *chip)
-{
-    return chip->blocks_per_sm > 1 &&
-           chip->finished_blocks >= (uint64_t)chip->blocks_per_sm * chip->gpu->chip.sms;
-}
-
 /* What is new to a part of one GPC has mostly been read by others. */
 static bool meets_few_lines_twice(const Slice *slice, const Chip *chip)
 {
@@ -205,17 +207,27 @@ static bool meets_few_lines_twice(const Slice *slice, const Chip *chip)
     return slice->gpu.chip.sms < whole->sms / whole->gpcs;
 }
 
+/* The first blocks start together and wait for the same lines. Alike ones that have an SM to themselves are
+ * still in step in the second wave. */
+static double share_late(const Slice *slice, const Chip *chip)
+{
+    if (!slice->are_alike)
+        return chip->finished_blocks ? late_if_unlike : 1;
+    const uint64_t in_step = (uint64_t)MAX(chip->blocks_per_sm, 2) * chip->gpu->chip.sms;
+    return chip->finished_blocks < in_step ? 1 : late_if_alike;
+}
+
 /* It goes by the sets that are in use, which are fewer while loops are cut. */
 static void forget_old_inputs(L2 *l2, double share)
 {
-    if ((double)l2->dram.rest.lines_had_lately > age_length * l2->set_count * L2_WAYS / share)
-        rest_grows_older(&l2->dram.rest);
+    if ((double)l2->rest.lines_had_lately > age_length * l2->set_count * L2_WAYS / share)
+        rest_grows_older(&l2->rest);
 }
 
 void slice_allow_reads(Slice *slice, const Chip *chip)
 {
     const Sharing *sharing = &slice->sharing;
-    RestOfChip *rest = &chip->crossbar->l2->dram.rest;
+    RestOfChip *rest = &chip->crossbar->l2->rest;
     if (!isfinite(sharing->dram_share))
         return;
     const double share = (double)slice->gpu.chip.sms / chip->machine->gpu->chip.sms;
@@ -227,5 +239,5 @@ void slice_allow_reads(Slice *slice, const Chip *chip)
     if (!isfinite(sharing->input_bytes))
         forget_old_inputs(chip->crossbar->l2, share);
     const bool takes_all_for_hits = due >= share * sharing->input_bytes && meets_few_lines_twice(slice, chip);
-    rest->wait = takes_all_for_hits ? 0 : has_drifted(chip) ? drifted_wait : 1;
+    rest->late = takes_all_for_hits ? 0 : share_late(slice, chip);
 }

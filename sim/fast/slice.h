@@ -9,6 +9,7 @@ typedef struct {
     Gpu gpu;
     GArray *clusters; /* of uint64_t: the numbers of those that it runs, in order */
     Sharing sharing;
+    bool are_alike;           /* its clusters */
     double allowed_bytes;     /* of inputs from DRAM, so far */
     Crossbar *whole_crossbar; /* the chip's own, while it is the slice */
 } Slice;
@@ -20,6 +21,9 @@ uint32_t slice_sms_for(const Chip *chip, double share, uint32_t fewest_gpcs);
 
 /* Among which a slice's SMs are spread, however few they are. */
 uint32_t slice_fewest_gpcs(const Chip *chip, Sharing sharing);
+
+/* The SMs of a slice that is about this many times thinner. */
+uint32_t slice_thinned(const Slice *slice, const Chip *chip, double times);
 
 /* `chip` is ready to run the launch, and is left as it was. Clusters that are alike are taken a few
  * neighbours at a time, as the dispatcher would hand them to one GPC; others are spread as evenly as can be.

@@ -83,10 +83,10 @@ static void test_dram_pays_once_to_open_a_page(void)
     const Gpu gpu = gpu_with(TOY "dram.activate_share=0.25");
     const double opening = 0.25 * 16 * SECTOR_TICKS, line = 0.75 * LINE_SECTORS * SECTOR_TICKS;
     Dram dram = dram_for(test_pool(), &gpu);
-    g_assert_cmpfloat(dram_read(&dram, 400, WHOLE_LINE, 0), ==, DRAM_TICKS);
-    g_assert_cmpfloat(dram_read(&dram, 401, WHOLE_LINE, 0), ==, DRAM_TICKS + opening + line);
-    g_assert_cmpfloat(dram_read(&dram, 800, WHOLE_LINE, 0), ==, DRAM_TICKS + opening + 2 * line);
-    g_assert_cmpfloat(dram_read(&dram, 801, WHOLE_LINE, 0), ==, DRAM_TICKS + 2 * opening + 3 * line);
+    g_assert_cmpfloat(dram_read(&dram, 400, WHOLE_LINE, 0).back, ==, DRAM_TICKS);
+    g_assert_cmpfloat(dram_read(&dram, 401, WHOLE_LINE, 0).back, ==, DRAM_TICKS + opening + line);
+    g_assert_cmpfloat(dram_read(&dram, 800, WHOLE_LINE, 0).back, ==, DRAM_TICKS + opening + 2 * line);
+    g_assert_cmpfloat(dram_read(&dram, 801, WHOLE_LINE, 0).back, ==, DRAM_TICKS + 2 * opening + 3 * line);
 }
 
 static void test_a_read_waits_out_a_refresh(void)
@@ -202,6 +202,27 @@ static void test_reads_of_two_halves_of_a_line_cannot_be_joined(void)
     read_by(path, high, 2);
     read_by(path, high, 4);
     g_assert_cmpuint(path->crossbar->l2->read_bytes, ==, 3 * LINE_BYTES / 2);
+}
+
+/* A partition takes a line every 64 ticks. */
+static Cycle wait_behind_the_other_partition(bool is_pooled)
+{
+    Path *path = path_with("l2.partitions=2 chip.gpcs=2 l2.read_bytes_per_tick=4");
+    SmPort other = port_for(path->pool, path->crossbar, 1);
+    const Route route = port_route(&other, 100);
+    if (is_pooled)
+        crossbar_pool_reads(path->crossbar);
+    port_read(&other, whole_line(100), &route, 0);
+    for (uint64_t line = 0; line < 8; line++)
+        read_by(path, whole_line(line), MUCH_LATER);
+    return port_read(&other, whole_line(100), &route, MUCH_LATER).done;
+}
+
+static void test_pooled_gpcs_queue_behind_each_other(void)
+{
+    g_assert_cmpfloat_with_epsilon(
+        (double)(wait_behind_the_other_partition(true) - wait_behind_the_other_partition(false)), 8 * 64,
+        SLOT_TICKS);
 }
 
 static void test_many_reads_push_each_other_out_of_the_merger(void)
@@ -339,6 +360,7 @@ int main(int argc, char **argv)
     g_test_add_func("/chip/merge-window", test_a_read_stays_open_while_it_is_held_up);
     g_test_add_func("/chip/merge-halves", test_reads_of_two_halves_of_a_line_cannot_be_joined);
     g_test_add_func("/chip/merge-entries", test_many_reads_push_each_other_out_of_the_merger);
+    g_test_add_func("/chip/pooled-reads", test_pooled_gpcs_queue_behind_each_other);
     g_test_add_func("/chip/tma-rows", test_tma_pays_for_parts_of_sectors_and_for_clipped_rows);
     g_test_add_func("/chip/zeros", test_zeros_hold_up_their_partition_alone);
     g_test_add_func("/chip/tma-resumes", test_tma_goes_on_where_it_stopped);

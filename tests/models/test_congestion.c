@@ -80,7 +80,10 @@ static void test_dram_counts_its_own_traffic(void)
     g_autoptr(HostPool) pool = host_pool_new(0);
     Dram dram = dram_for(pool, &gpu);
     for (uint32_t now = 1; now <= STEP_TICKS * SETTLING_STEPS; now++) {
-        (now % 5 ? dram_read : dram_write)(&dram, now, (1U << LINE_SECTORS) - 1, now);
+        if (now % 5)
+            dram_read(&dram, now, (1U << LINE_SECTORS) - 1, now);
+        else
+            dram_write(&dram, now, (1U << LINE_SECTORS) - 1, now);
         if (now % STEP_TICKS == 0)
             congestion_age(&dram.congestion, STEP_TICKS);
     }

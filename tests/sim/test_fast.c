@@ -27,6 +27,16 @@ static void test_a_starved_block_does_not_count_as_keeping_pace(void)
     assert_near(cycles, 0.04);
 }
 
+/* An SM's last four blocks reach their cuts as the others leave. Timed at the pace of those few, the steps
+ * that are cut make it 4% too slow. */
+static void test_a_cut_is_timed_among_the_blocks_that_its_loop_ran_with(void)
+{
+    const char *config = gemm(896, 512, 4096,
+                              "tile = 64x64x32\nmma = mma\nload = cp.async\n"
+                              "schedule = multistage\nstages = 2\n[sm]\nblocks = 4\n");
+    assert_skips_and_keeps_time(run_exactly(config), run_sampled(config), 0.5);
+}
+
 static void test_tcgen05_work_is_extrapolated(void)
 {
     assert_extrapolates(gemm(1024, 2304, 4096, "tile = 128x256x64\npersistent = false\n[gpu]\nbase = b200\n"),
@@ -264,6 +274,7 @@ int main(int argc, char **argv)
     g_test_add_func("/fast/loops/hidden-writes", test_a_cut_loop_still_hides_its_writes);
     g_test_add_func("/fast/loops/whole-laps", test_no_lap_is_cut_of_which_the_writes_need_a_part);
     g_test_add_func("/fast/loops/l2-in-doubt", test_no_loop_is_cut_whose_pace_hangs_on_l2);
+    g_test_add_func("/fast/loops/last-blocks", test_a_cut_is_timed_among_the_blocks_that_its_loop_ran_with);
     g_test_add_func("/fast/loops/starved-block", test_a_starved_block_does_not_count_as_keeping_pace);
     g_test_add_func("/fast/waves", test_waves_are_dropped);
     g_test_add_func("/fast/writes-settle-first", test_no_wave_is_dropped_before_writes_reach_dram);

@@ -67,7 +67,7 @@ static void test_a_slice_finds_what_the_wave_before_has_read(void)
 static void test_a_slice_forgets_what_it_has_not_had_for_two_ages(void)
 {
     StretchHad had = { 0 };
-    RestOfChip rest = { .first_local_line = UINT64_MAX, .had = &had, .stretches = 1 };
+    RestOfChip rest = { .had = &had, .stretches = 1 };
     g_assert_false(rest_has_kept(&rest, 5, 0x3));
     g_assert_false(rest_has_kept(&rest, 5, 0xc));
     g_assert_false(rest_has_kept(&rest, 6, 0xf));
@@ -128,25 +128,68 @@ static void test_a_persistent_kernel_whose_reads_must_merge_is_sliced(void)
     assert_skips_and_keeps_time(run_exactly(config), run_sampled(config), 0.7);
 }
 
-/* Each of an SM's four blocks reads 16 KiB of its own, and then the same 512 KiB as all the others. */
-static void test_the_prelude_outlasts_the_openings_of_many_blocks(void)
+/* Each block reads 16 KiB of its own, and then as many as `count` leaves in %r3 of the same 2 KiB parts as
+ * all the others. */
+static void assert_sharing_is_seen(const char *count, uint32_t blocks_per_sm, uint64_t most_times)
 {
-    scratch_file(
-        "open.ptx",
-        ".version 8.8 .target sm_90a .address_size 64 .entry open(.param .u64 in) {"
-        ".reg .pred %p; .reg .b32 %r<8>; .reg .b64 %d, %at; ld.param.u64 %d, [in];"
-        "mov.u32 %r0, %tid.x; mad.wide.u32 %d, %r0, 16, %d; mov.u32 %r0, %ctaid.x;"
-        "mad.wide.u32 %at, %r0, 16384, %d; add.u64 %at, %at, 524288; mov.u32 %r1, 264; mov.u32 %r2, 0;"
-        "again: .pragma \"nounroll\"; ld.global.cg.v4.u32 {%r4, %r5, %r6, %r7}, [%at];"
-        "mad.lo.u32 %r2, %r4, %r5, %r2; add.u64 %at, %at, 2048; sub.u32 %r1, %r1, 1;"
-        "setp.eq.s32 %p, %r1, 256; selp.b64 %at, %d, %at, %p;"
-        "setp.gt.s32 %p, %r1, 0; @%p bra again; st.global.u32 [%d], %r2; }");
+    scratch_file("open.ptx",
+                 text_of(".version 8.8 .target sm_90a .address_size 64 .entry open(.param .u64 in) {"
+                         ".reg .pred %%p; .reg .b32 %%r<8>; .reg .b64 %%d, %%at; ld.param.u64 %%d, [in];"
+                         "mov.u32 %%r0, %%tid.x; mad.wide.u32 %%d, %%r0, 16, %%d; mov.u32 %%r0, %%ctaid.x; %s"
+                         "mad.wide.u32 %%at, %%r0, 16384, %%d; add.u64 %%at, %%at, 524288; add.u32 %%r1, "
+                         "%%r3, 8; mov.u32 %%r2, 0;"
+                         "again: .pragma \"nounroll\"; ld.global.cg.v4.u32 {%%r4, %%r5, %%r6, %%r7}, [%%at];"
+                         "mad.lo.u32 %%r2, %%r4, %%r5, %%r2; add.u64 %%at, %%at, 2048; sub.u32 %%r1, %%r1, 1;"
+                         "setp.eq.s32 %%p, %%r1, %%r3; selp.b64 %%at, %%d, %%at, %%p;"
+                         "setp.gt.s32 %%p, %%r1, 0; @%%p bra again; st.global.u32 [%%d], %%r2; }",
+                         count));
     const char *config =
-        sliceable("[sm]\nblocks = 4\n[l2]\nbytes = 1MiB\n[kernel]\nptx = open.ptx\ngrid = 64\n"
-                  "block = 128\n[buffer in]\ntype = u32\ncount = 393216\n[params]\n0 = buffer in\n");
+        sliceable(text_of("[sm]\nblocks = %u\n[l2]\nbytes = 1MiB\n[kernel]\nptx = open.ptx\ngrid = 64\n"
+                          "block = 128\n[buffer in]\ntype = u32\ncount = 393216\n[params]\n0 = buffer in\n",
+                          blocks_per_sm));
     const Result *exact = run_exactly(config), *fast = run_sampled(config);
     g_assert_cmpuint(fast->skipped_instructions, >, exact->warp_instructions / 2);
-    g_assert_cmpuint(fast->dram_read_bytes, <, 2 * exact->dram_read_bytes);
+    g_assert_cmpuint(fast->dram_read_bytes, <, most_times * exact->dram_read_bytes);
+}
+
+static void test_the_prelude_outlasts_the_openings_of_many_blocks(void)
+{
+    assert_sharing_is_seen("mov.u32 %r3, 256;", 4, 2);
+}
+
+/* Going by the first block, the inputs would be read once, and the slice would fetch nine times too much. */
+static void test_the_prelude_is_not_cut_short_for_a_short_first_block(void)
+{
+    assert_sharing_is_seen("mad.lo.u32 %r3, %r0, 4, 1;", 1, 4);
+}
+
+/* On the chip, few of them are the first to read a key. Waiting for every new one is 27% too slow. */
+static void test_unlike_blocks_find_most_lines_fetched(void)
+{
+    const char *config =
+        "[chip]\nsms = 32\ngpcs = 4\n[sm]\nblocks = 1\n[l2]\nbytes = 2MiB\n[attention]\nheads = 4\n"
+        "length = 2048\ncausal = true\ntile = 64x64\nschedule = specialized\nstages = 1\n";
+    assert_skips_and_keeps_time(run_exactly(config), run_sampled(config), 0.7);
+}
+
+/* Each step waits for the latest of its rows. If every new one took half a miss, it would be 6% too quick. */
+static void test_a_tile_of_many_rows_waits_for_a_whole_miss(void)
+{
+    const char *config =
+        text_of("[chip]\nsms = 32\ngpcs = 4\n[sm]\nblocks = 2\n[l2]\nbytes = 4MiB\n%s",
+                gemm(2048, 3072, 1024, "tile = 128x128x64\nstages = 2\nschedule = multistage\n"));
+    assert_skips_and_keeps_time(run_exactly(config), run_sampled(config), 0.7);
+}
+
+/* The chip's have four and a half on average. */
+static void test_the_gpcs_of_a_slice_are_equal(void)
+{
+    const char *config =
+        text_of("[chip]\nsms = 36\ngpcs = 8\n[l2]\nbytes = 8MiB\nread_bytes_per_tick = 900\n%s",
+                gemm(2304, 2048, 2048, "tile = 128x128x64\n"));
+    const Result *fast = run_sampled(config);
+    g_assert_cmpfloat_with_epsilon(1 - (double)fast->skipped_instructions / (double)fast->warp_instructions,
+                                   8.0 / 36, 0.01);
 }
 
 /* A and B take 4 MiB, of which the second wave finds some part in L2. */
@@ -266,6 +309,10 @@ int main(int argc, char **argv)
 {
     tests_init(&argc, &argv);
     g_test_add_func("/fast/slice/prelude", test_the_prelude_outlasts_the_openings_of_many_blocks);
+    g_test_add_func("/fast/slice/short-first", test_the_prelude_is_not_cut_short_for_a_short_first_block);
+    g_test_add_func("/fast/slice/unlike-lines", test_unlike_blocks_find_most_lines_fetched);
+    g_test_add_func("/fast/slice/latest-row", test_a_tile_of_many_rows_waits_for_a_whole_miss);
+    g_test_add_func("/fast/slice/equal-gpcs", test_the_gpcs_of_a_slice_are_equal);
     g_test_add_func("/fast/slice/alike", test_a_slice_stands_for_the_chip);
     g_test_add_func("/fast/slice/unlike", test_a_slice_of_unlike_blocks_takes_some_of_each);
     g_test_add_func("/fast/slice/persistent", test_a_persistent_slice_allows_for_blocks_with_fewer_tiles);

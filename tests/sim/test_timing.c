@@ -1,4 +1,5 @@
 /* What one more of something costs in a whole simulation, worked out by hand on a toy GPU. */
+#include "sim/observer.h"
 #include "tests/support/snippet.h"
 
 /* All its clocks run at 1 GHz, fetching costs nothing, and no path to memory is narrow. */
@@ -196,6 +197,29 @@ static void test_reads_of_one_line_merge_within_a_gpc(void)
         g_assert_cmpuint(result->l2_read_bytes, ==, 4 / readers * LINE_BYTES);
         g_assert_cmpuint(result->dram_read_bytes, ==, LINE_BYTES);
     }
+}
+
+static void note_end(void *ends, const BlockNews *news)
+{
+    ((Cycle *)ends)[news->block->sm] = news->at;
+}
+
+/* Pairs of SMs share a port, which each one's bursts of reads fill. With turns always in one direction, the
+ * first of a pair ends 8% sooner; with directions that simply alternate, the second ends 6% sooner. */
+static void test_neither_of_two_neighbours_is_favoured(void)
+{
+    enum { SMS = 32 };
+    Cycle ends[SMS] = { 0 };
+    const char *settings = text_of(
+        "%s chip.sms=%d chip.gpcs=%d kernel.grid=%d kernel.block=64 "
+        "crossbar.gpc_read_bytes_per_tick=16 launch.block_latency=1000 crossbar.merged_miss_readers=1",
+        toy, SMS, SMS / 2, SMS);
+    result_free(snippet_run(
+        SNIPPET(sweep(4, 64), settings, .observer = &(Observer){ ends, .on_block_end = note_end })));
+    double lead = 0;
+    for (uint32_t sm = 0; sm < SMS; sm += 2)
+        lead += ((double)ends[sm + 1] / (double)ends[sm] - 1) * 2 / SMS;
+    g_assert_cmpfloat_with_epsilon(lead, 0, 0.02);
 }
 
 static void test_a_far_jump_costs_more_than_a_near_one(void)
@@ -447,6 +471,7 @@ int main(int argc, char **argv)
     g_test_add_func("/timing/memory-levels", test_each_level_of_memory_adds_its_latency);
     g_test_add_func("/timing/l2-capacity", test_l2_keeps_what_fits);
     g_test_add_func("/timing/bandwidths", test_the_narrowest_path_sets_the_rate);
+    g_test_add_func("/timing/turns", test_neither_of_two_neighbours_is_favoured);
     g_test_add_func("/timing/merged-reads", test_reads_of_one_line_merge_within_a_gpc);
     g_test_add_func("/timing/far-jump", test_a_far_jump_costs_more_than_a_near_one);
     g_test_add_func("/timing/cp-async-conflicts", test_cp_async_into_one_bank_asks_lane_by_lane);

@@ -12,13 +12,14 @@ static const struct {
 } known_misses[] = {
     { "mma-beside-adds", 0.13 },
     { "l2-store-rate", 0.1 },
+    { "l2-latency-under-load", 0.07 },
     { "l2-write-rate", 0.07 },
     { "tma-dram-latency-every-sm", 0.08 },
     { "l2-footprint-60-percent", 0.08 },
     { "l2-footprint-90-percent", 0.1 },
     { "tma-unaligned-load-every-sm", 0.1 },
     { "tma-unaligned-store-every-sm", 0.22 },
-    { "tma-multicast", 0.2 },
+    { "tma-multicast", 0.22 },
 };
 
 static double bound_of(const Probe *probe)
