@@ -97,11 +97,11 @@ static double plan_waves_and_loops(const Findings *found, double budget, Shortcu
     return effort * fewest;
 }
 
-static void plan_slice(const Findings *found, uint32_t sms, Plan *plan)
+static void plan_slice(const Findings *found, uint32_t sms, Kinship kinship, Plan *plan)
 {
     const Census *census = found->census;
     slice_free(plan->slice);
-    plan->slice = slice_new(found->chip, sms, found->sharing, census->are_alike);
+    plan->slice = slice_new(found->chip, sms, found->sharing, kinship);
     plan->slice_growth = census_work(census, NULL) / census_work(census, plan->slice->clusters);
 }
 
@@ -122,9 +122,12 @@ static Plan plan_for_census(const Chip *chip, const Census *census, double effor
     const bool needs_two =
         isfinite(found.sharing.dram_share) && (needs_merging || loop.overdraft == 0 || persists);
     const uint32_t gpcs = needs_two ? 2 : slice_fewest_gpcs(chip, found.sharing);
+    const Kinship kinship = !census->are_alike ? KINSHIP_UNLIKE
+                            : needs_merging    ? KINSHIP_MERGING
+                                               : KINSHIP_ALIKE;
     if (allowed >= SHORTCUT_SLICE && slice_can_stand_for(chip, census) &&
         slice_has_its_l2(&found, plan.rounds, loop))
-        plan_slice(&found, slice_sms_for(chip, budget / effort, gpcs), &plan);
+        plan_slice(&found, slice_sms_for(chip, budget / effort, gpcs), kinship, &plan);
     if (!census->are_alike)
         return plan;
     if (needs_merging) {
@@ -135,7 +138,7 @@ static Plan plan_for_census(const Chip *chip, const Census *census, double effor
     const double excess = plan_waves_and_loops(&found, budget, allowed, &plan) / budget;
     if (plan.slice && !plan.cuts && excess > most_excess) {
         /* The last resort is a part of one GPC, in which fewer reads merge. */
-        plan_slice(&found, slice_thinned(plan.slice, chip, excess / most_excess), &plan);
+        plan_slice(&found, slice_thinned(plan.slice, chip, excess / most_excess), kinship, &plan);
         plan_waves_and_loops(&found, budget, SHORTCUT_SLICE, &plan);
     }
     return plan;

@@ -189,7 +189,7 @@ static Shortcut boldest_taken(const Sampling *sampling)
  * half of L2's, and would merge too few reads. */
 static bool drifts_by_turns(const Plan *plan)
 {
-    return plan->slice && plan->waves.needs_merging;
+    return plan->slice && plan->slice->kinship == KINSHIP_MERGING;
 }
 
 static ChipTotals run_plan(Chip *chip, const Plan *plan, const SimOptions *options, Result *result,

@@ -5,8 +5,9 @@
 #include <math.h>
 
 /* After the first wave, SMs get neighbouring blocks only if they come free together. The slice takes runs of
- * this many for each of its GPCs, which its own dispatcher then scatters further. */
-enum { NEIGHBOURS = 2 };
+ * this many for each of its GPCs, which its own dispatcher then scatters further. Merging holds a GPC's SMs
+ * together, so that over half of the blocks land in the GPC of the one before. */
+enum { NEIGHBOURS = 2, MERGING_NEIGHBOURS = 3 };
 
 /* Of the lines that are new to a slice once the first wave is over, those that it waits for: a block may be
  * ahead of the others that read them, or behind. Unlike blocks are seldom level with another. */
@@ -127,16 +128,18 @@ static void take_spread(GArray *taken, uint64_t first, uint64_t among, uint64_t 
 
 /* The launch is gone through a block for each SM at a time. In the first wave, blocks go to one GPC after
  * another, and larger clusters go round the GPCs. */
-static GArray *choose_clusters(const Chip *chip, const Gpu *slice, bool are_alike)
+static GArray *choose_clusters(const Chip *chip, const Gpu *slice, Kinship kinship)
 {
     const uint64_t size = dim3_volume(chip->program->cluster), clusters = clusters_in_launch(chip),
                    layer = clusters_side_by_side(chip, chip->gpu), own = clusters_side_by_side(chip, slice);
-    const uint32_t gpcs = slice->chip.gpcs;
+    const uint32_t gpcs = slice->chip.gpcs,
+                   run = gpcs * (kinship == KINSHIP_MERGING ? MERGING_NEIGHBOURS : NEIGHBOURS);
+    const bool are_alike = kinship != KINSHIP_UNLIKE;
     GArray *taken = g_array_new(false, false, sizeof(uint64_t));
     for (uint64_t first = 0; first < clusters; first += layer) {
         const uint64_t among = MIN(layer, clusters - first), count = divide_up(among * own, layer);
         if (!are_alike || first >= clusters_in_wave(chip, chip->gpu)) {
-            take_spread(taken, first, among, count, are_alike ? NEIGHBOURS * gpcs : 1);
+            take_spread(taken, first, among, count, are_alike ? run : 1);
             continue;
         }
         for (uint64_t i = 0; i < count; i++) {
@@ -147,12 +150,12 @@ static GArray *choose_clusters(const Chip *chip, const Gpu *slice, bool are_alik
     return taken;
 }
 
-Slice *slice_new(const Chip *chip, uint32_t sms, Sharing sharing, bool are_alike)
+Slice *slice_new(const Chip *chip, uint32_t sms, Sharing sharing, Kinship kinship)
 {
     Slice *slice = g_new(Slice, 1);
     *slice = (Slice){ gpu_of_slice(chip, sms, slice_fewest_gpcs(chip, sharing)), .sharing = sharing,
-                      .are_alike = are_alike };
-    slice->clusters = choose_clusters(chip, &slice->gpu, are_alike);
+                      .kinship = kinship };
+    slice->clusters = choose_clusters(chip, &slice->gpu, kinship);
     return slice;
 }
 
@@ -211,7 +214,7 @@ static bool meets_few_lines_twice(const Slice *slice, const Chip *chip)
  * still in step in the second wave. */
 static double share_late(const Slice *slice, const Chip *chip)
 {
-    if (!slice->are_alike)
+    if (slice->kinship == KINSHIP_UNLIKE)
         return chip->finished_blocks ? late_if_unlike : 1;
     const uint64_t in_step = (uint64_t)MAX(chip->blocks_per_sm, 2) * chip->gpu->chip.sms;
     return chip->finished_blocks < in_step ? 1 : late_if_alike;

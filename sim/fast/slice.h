@@ -5,11 +5,14 @@
 #include "sim/fast/census.h"
 #include "sim/fast/sharing.h"
 
+/* Of a launch's clusters. Those whose reads must merge are alike too. */
+typedef enum { KINSHIP_UNLIKE, KINSHIP_ALIKE, KINSHIP_MERGING } Kinship;
+
 typedef struct {
     Gpu gpu;
     GArray *clusters; /* of uint64_t: the numbers of those that it runs, in order */
     Sharing sharing;
-    bool are_alike;           /* its clusters */
+    Kinship kinship;
     double allowed_bytes;     /* of inputs from DRAM, so far */
     Crossbar *whole_crossbar; /* the chip's own, while it is the slice */
 } Slice;
@@ -28,7 +31,7 @@ uint32_t slice_thinned(const Slice *slice, const Chip *chip, double times);
 /* `chip` is ready to run the launch, and is left as it was. Clusters that are alike are taken a few
  * neighbours at a time, as the dispatcher would hand them to one GPC; others are spread as evenly as can be.
  */
-Slice *slice_new(const Chip *chip, uint32_t sms, Sharing sharing, bool are_alike);
+Slice *slice_new(const Chip *chip, uint32_t sms, Sharing sharing, Kinship kinship);
 void slice_free(Slice *slice);
 
 /* Makes the chip the slice, and whole again. The clock runs on throughout. */
