@@ -231,7 +231,7 @@ ChipTotals chip_run_sampled(Chip *chip, const SimOptions *options, Shortcut allo
     if (plan.slice && plan.slice->sharing.staying == STAYING_CROWDED_OUT && !sample->failed)
         g_ptr_array_add(
             result->warnings,
-            g_strdup_printf("%s: this kernel's local memory crowds L2, so --fast can be 30%% off; "
+            g_strdup_printf("%s: this kernel's local memory crowds L2, which --fast follows only roughly; "
                             "run without it for a surer figure",
                             chip->machine->launch->ptx_path));
     plan_clear(&plan);
