@@ -14,6 +14,9 @@ static const double unhindered = 1.15;
 static const double busy_writing = 0.65;
 enum { WRITING_ROUNDS = 24 };
 
+/* After this many, a period that has risen is judged by its trend alone. */
+enum { RISING_WAVES = 4 * UNSURE_WAVES };
+
 /* Rounds can be shorter than the time in which the clock follows its load, which takes this many responses.
  */
 enum { CLOCK_RESPONSES = 2 };
@@ -118,7 +121,7 @@ static bool has_settled(const Waves *waves, uint64_t last, uint64_t spare, doubl
     if (warm < UNSURE_WAVES || mean_change_to_come > settled)
         return false;
     const double first = period_before(waves, waves->cold + FEWEST_WAVES, FEWEST_WAVES).of[FIGURE_CYCLES];
-    return !plan->needs_merging || late <= (1 + settled) * first;
+    return !plan->needs_merging || warm >= RISING_WAVES || late <= (1 + settled) * first;
 }
 
 uint64_t waves_watch(Waves *waves, const Chip *chip, const ClusterQueue *queue, double cut_cycles)

@@ -96,9 +96,21 @@ static void test_no_period_that_has_risen_is_trusted_where_reads_must_merge(void
     assert_near(cycles, 0.03);
 }
 
+/* The same, but it rises only in round 8. */
+static void test_a_period_that_rose_long_ago_is_trusted(void)
+{
+    const char *config =
+        storing("mov.u32 %r0, %laneid; mad.wide.u32 %a, %r0, 128, %d; ld.global.cg.u32 %r0, [%a];"
+                "st.global.u32 [%d], %r0; setp.lt.u32 %p, %round, 8; selp.u32 %r2, 1500, 3000, %p;"
+                "nanosleep.u32 %r2;");
+    const char *starved = text_of("%sread_bytes_per_tick = 1\n", config);
+    assert_skips_and_keeps_time(run_exactly(starved), run_sampled(starved), 0);
+}
+
 int main(int argc, char **argv)
 {
     tests_init(&argc, &argv);
+    g_test_add_func("/fast/rounds/risen", test_a_period_that_rose_long_ago_is_trusted);
     g_test_add_func("/fast/rounds/schedules", test_rounds_are_dropped);
     g_test_add_func("/fast/rounds/with-cuts", test_rounds_are_dropped_and_their_loops_cut);
     g_test_add_func("/fast/rounds/latency", test_no_loop_is_cut_in_rounds_that_wait_for_dram);
