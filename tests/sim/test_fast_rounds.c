@@ -84,27 +84,29 @@ static void test_no_round_is_dropped_while_the_period_creeps(void)
     assert_near(cycles, 0.03);
 }
 
-/* L2 supplies half of what is asked for. The period rises in round 8, stands still, and rises in round 32. */
+/* L2 supplies half of what is asked for, and each round sleeps for as long as `sleep` leaves in %r2. */
+static const char *starved(const char *sleep)
+{
+    const char *wait =
+        text_of("mov.u32 %%r0, %%laneid; mad.wide.u32 %%a, %%r0, 128, %%d;"
+                "ld.global.cg.u32 %%r0, [%%a]; st.global.u32 [%%d], %%r0; %s nanosleep.u32 %%r2;",
+                sleep);
+    return text_of("%sread_bytes_per_tick = 1\n", storing(wait));
+}
+
+/* The period rises in round 8, stands still, and rises in round 32. */
 static void test_no_period_that_has_risen_is_trusted_where_reads_must_merge(void)
 {
-    const char *config =
-        storing("mov.u32 %r0, %laneid; mad.wide.u32 %a, %r0, 128, %d; ld.global.cg.u32 %r0, [%a];"
-                "st.global.u32 [%d], %r0; add.u32 %r2, %round, 40; div.u32 %r2, %r2, 24;"
-                "mul.lo.u32 %r2, %r2, 1500; nanosleep.u32 %r2;");
-    const char *starved = text_of("%sread_bytes_per_tick = 1\n", config);
-    const Result *exact = run_exactly(starved), *fast = run_sampled(starved);
+    const char *config = starved("add.u32 %r2, %round, 40; div.u32 %r2, %r2, 24; mul.lo.u32 %r2, %r2, 1500;");
+    const Result *exact = run_exactly(config), *fast = run_sampled(config);
     assert_near(cycles, 0.03);
 }
 
-/* The same, but it rises only in round 8. */
+/* It rises only in round 8. */
 static void test_a_period_that_rose_long_ago_is_trusted(void)
 {
-    const char *config =
-        storing("mov.u32 %r0, %laneid; mad.wide.u32 %a, %r0, 128, %d; ld.global.cg.u32 %r0, [%a];"
-                "st.global.u32 [%d], %r0; setp.lt.u32 %p, %round, 8; selp.u32 %r2, 1500, 3000, %p;"
-                "nanosleep.u32 %r2;");
-    const char *starved = text_of("%sread_bytes_per_tick = 1\n", config);
-    assert_skips_and_keeps_time(run_exactly(starved), run_sampled(starved), 0);
+    const char *config = starved("setp.lt.u32 %p, %round, 8; selp.u32 %r2, 1500, 3000, %p;");
+    assert_skips_and_keeps_time(run_exactly(config), run_sampled(config), 0);
 }
 
 int main(int argc, char **argv)
