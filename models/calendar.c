@@ -81,19 +81,30 @@ static inline void overflow(Calendar *calendar, CalendarSlot *slot, int64_t numb
     }
 }
 
-static inline int64_t slot_for(Calendar *calendar, Ticks earliest)
+static inline int64_t first_to_try(const Calendar *calendar, Ticks earliest)
 {
-    const int64_t wanted = number_at(earliest), behind_queue = MAX(wanted, calendar->queue_end),
-                  number = wanted >= calendar->queue_start ? behind_queue : wanted;
-    return G_LIKELY(has_room(place_of(calendar, number), number)) ? number : find_room(calendar, number);
+    const int64_t wanted = number_at(earliest), behind_queue = MAX(wanted, calendar->queue_end);
+    return wanted >= calendar->queue_start ? behind_queue : wanted;
+}
+
+/* Of a slot that is not full. Whether a booking is its first is too hard for the host to predict, so an entry
+ * for another time round the ring is masked out. */
+static inline float used_of(CalendarSlot slot, int64_t number)
+{
+    slot.skip &= 0 - (uint32_t)has_room(&slot, number);
+    return slot.used;
 }
 
 Ticks calendar_book(Calendar *calendar, Ticks earliest, float duration)
 {
-    const int64_t number = slot_for(calendar, earliest);
+    int64_t number = first_to_try(calendar, earliest);
+    if (G_UNLIKELY(is_full(place_of(calendar, number), number)))
+        number = find_room(calendar, number);
     CalendarSlot *slot = place_of(calendar, number);
-    const Ticks start = (Ticks)(number * SLOT_TICKS) + slot->used;
-    slot->used += duration;
+    const float used = used_of(*slot, number);
+    const Ticks start = (Ticks)(number * SLOT_TICKS) + used;
+    *slot = (CalendarSlot){ mark_of(number, HAS_ROOM), .used = used + duration };
+    __builtin_prefetch(place_of(calendar, number + SLOTS_WARMED_AHEAD));
     if (G_UNLIKELY(slot->used >= SLOT_TICKS))
         overflow(calendar, slot, number);
     return MAX(start, earliest);
@@ -101,7 +112,7 @@ Ticks calendar_book(Calendar *calendar, Ticks earliest, float duration)
 
 RARE static void move_finger(BusyCalendar *busy, Ticks earliest)
 {
-    const int64_t number = slot_for(&busy->calendar, earliest);
+    const int64_t number = find_room(&busy->calendar, first_to_try(&busy->calendar, earliest));
     busy->slot = place_of(&busy->calendar, number);
     busy->from = earliest;
     busy->start = (Ticks)(number * SLOT_TICKS);
