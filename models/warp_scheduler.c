@@ -2,23 +2,20 @@
 
 enum { FEW_WARPS = 6 };
 
-/* Every warp counts as a contestant, which does no harm to a bound and spares the host a branch. */
-static inline void note_rivals(WarpScheduler *scheduler)
+/* Whichever pipes they want. */
+static inline void expect_rivals_from(WarpScheduler *scheduler, Cycle from)
 {
-    const Pipe contested =
-        scheduler->pipe_free[PIPE_SHARED] > scheduler->pipe_free[PIPE_TENSOR] ? PIPE_SHARED : PIPE_TENSOR;
-    const Cycle own = scheduler->ready[scheduler->pick], contested_free = scheduler->pipe_free[contested];
-    Cycle others = NEVER, contestants = NEVER;
-    scheduler->ready[scheduler->pick] = scheduler->pipe_free[contested] = NEVER;
-    for (size_t warp = 0; warp < scheduler->count; warp++) {
-        contestants = MIN(contestants, scheduler->ready[warp]);
-        others = MIN(others, scheduler_ready_with_pipe(scheduler, warp));
-    }
-    scheduler->ready[scheduler->pick] = own;
-    scheduler->pipe_free[contested] = contested_free;
-    scheduler->rivals_from = others;
-    scheduler->contestants_from = contestants;
-    scheduler->contested = contested;
+    scheduler->rivals_from = from;
+    scheduler->rivals_pipe = PIPE_CONTROL;
+}
+
+static inline Cycle soonest_rival(const WarpScheduler *scheduler)
+{
+    Cycle soonest = NEVER;
+    for (size_t warp = 0; warp < scheduler->count; warp++)
+        if (warp != scheduler->pick)
+            soonest = MIN(soonest, scheduler_ready_with_pipe(scheduler, warp));
+    return soonest;
 }
 
 static inline void note_ties(WarpScheduler *scheduler)
@@ -27,66 +24,79 @@ static inline void note_ties(WarpScheduler *scheduler)
     scheduler->ties_won = is_sole_eldest || scheduler->policy != POLICY_OLDEST_BLOCK;
 }
 
-/* Of the warps of this block that can issue by `next`, the one whose turn comes first. Turns go downwards. */
-static inline uint32_t first_in_turn(const WarpScheduler *scheduler, size_t first, size_t end)
-{
-    size_t warp = scheduler->last > first && scheduler->last < end ? scheduler->last : end;
-    do
-        warp = (warp == first ? end : warp) - 1;
-    while (scheduler_ready_with_pipe(scheduler, warp) > scheduler->next);
-    return (uint32_t)warp;
-}
-
-/* The oldest block that can issue does. */
-static inline void search_blocks(WarpScheduler *scheduler)
-{
-    Cycle soonest = NEVER;
-    size_t eldest = 0;
-    for (size_t first = 0, end = 0; first < scheduler->count && soonest > scheduler->free_at; first = end) {
-        Cycle own = NEVER;
-        end = scheduler->block_ends[first];
-        for (size_t warp = first; warp < end; warp++)
-            own = MIN(own, scheduler_ready_with_pipe(scheduler, warp));
-        eldest = own < soonest ? first : eldest;
-        soonest = MIN(soonest, own);
-    }
-    scheduler->next = MAX(soonest, scheduler->free_at);
-    scheduler->pick = soonest < NEVER ? first_in_turn(scheduler, eldest, scheduler->block_ends[eldest]) : 0;
-}
-
-/* A warp first goes on for as long as it can issue without a gap. Among many, rivals are not worth a search.
- */
-static inline void choose_by_block(WarpScheduler *scheduler, bool has_many)
-{
-    const uint32_t last = scheduler->last;
-    if (last < scheduler->count && scheduler_ready_with_pipe(scheduler, last) <= scheduler->free_at) {
-        scheduler->next = scheduler->free_at;
-        scheduler->pick = last;
-    } else {
-        search_blocks(scheduler);
-    }
-    if (has_many)
-        scheduler->rivals_from = 0;
-    else
-        note_rivals(scheduler);
-}
-
 typedef struct {
     Cycle ready; /* by itself and its pipe */
     size_t warp;
 } Candidate;
+
+static inline Candidate sooner_of(const WarpScheduler *scheduler, Candidate best, size_t warp)
+{
+    const Cycle ready = scheduler_ready_with_pipe(scheduler, warp);
+    return (Candidate){ MIN(best.ready, ready), ready < best.ready ? warp : best.warp };
+}
 
 /* Looks at the warps in the policy's order, from `first` by `step` up to `end`. None can beat one that is
  * ready at once. */
 static inline Candidate search(const WarpScheduler *scheduler, Candidate best, size_t first, size_t end,
                                size_t step)
 {
-    for (size_t warp = first; warp != end && best.ready > scheduler->free_at; warp += step) {
-        const Cycle ready = scheduler_ready_with_pipe(scheduler, warp);
-        best.warp = ready < best.ready ? warp : best.warp;
-        best.ready = MIN(best.ready, ready);
-    }
+    for (size_t warp = first; warp != end && best.ready > scheduler->free_at; warp += step)
+        best = sooner_of(scheduler, best, warp);
     return best;
+}
+
+/* The oldest block that can issue does. Within it, turns go downwards from the warp that issued last. Among
+ * many warps, rivals are not worth a search. */
+static inline void search_blocks(WarpScheduler *scheduler)
+{
+    const size_t last = scheduler->last;
+    Candidate best = { NEVER, 0 };
+    for (size_t first = 0, end = 0; first < scheduler->count && best.ready > scheduler->free_at;
+         first = end) {
+        end = scheduler->block_ends[first];
+        size_t warp = last > first && last < end ? last : end, left = end - first;
+        do {
+            warp = (warp == first ? end : warp) - 1;
+            best = sooner_of(scheduler, best, warp);
+        } while (--left && best.ready > scheduler->free_at);
+    }
+    scheduler->next = MAX(best.ready, scheduler->free_at);
+    scheduler->pick = (uint32_t)best.warp;
+    expect_rivals_from(scheduler, 0);
+}
+
+/* The same for a few warps, in one pass without branches that finds the nearest rival too. Each warp is
+ * ranked by one number: when it can issue, then its block, then its turn. */
+static inline void rank_warps(WarpScheduler *scheduler)
+{
+    enum { TURNS = 8, RANKS_PER_CYCLE = TURNS * TURNS };
+    G_STATIC_ASSERT((int)FEW_WARPS < TURNS && MAX_SM_WARPS % TURNS == 0);
+    const size_t before_last = scheduler->last - 1;
+    uint64_t first = NEVER * RANKS_PER_CYCLE, second = first;
+    for (size_t warp = 0; warp < scheduler->count; warp++) {
+        const uint64_t rank = scheduler_earliest(scheduler, warp) * RANKS_PER_CYCLE +
+                              scheduler->block_ends[warp] * TURNS + (before_last - warp) % TURNS;
+        second = MIN(second, MAX(first, rank));
+        first = MIN(first, rank);
+    }
+    scheduler->next = first / RANKS_PER_CYCLE;
+    scheduler->pick = scheduler->next < NEVER ? (before_last - first) % TURNS : 0;
+    expect_rivals_from(scheduler, second / RANKS_PER_CYCLE);
+}
+
+/* A warp first goes on for as long as it can issue without a gap. */
+static inline void choose_by_block(WarpScheduler *scheduler)
+{
+    const uint32_t last = scheduler->last;
+    if (last < scheduler->count && scheduler_ready_with_pipe(scheduler, last) <= scheduler->free_at) {
+        scheduler->next = scheduler->free_at;
+        scheduler->pick = last;
+        expect_rivals_from(scheduler, 0);
+    } else if (scheduler->count > FEW_WARPS) {
+        search_blocks(scheduler);
+    } else {
+        rank_warps(scheduler);
+    }
 }
 
 /* The special-function unit serves the warp that has waited longest. Two warps that are both in a softmax
@@ -118,25 +128,21 @@ static inline void choose_by_warp(WarpScheduler *scheduler)
         scheduler->pipe[scheduler->pick] == PIPE_SPECIAL)
         take_turns(scheduler);
     /* Among many warps that keep the scheduler busy, one is sure to be a rival at once. */
-    if (count > FEW_WARPS && scheduler->next <= scheduler->free_at)
-        scheduler->rivals_from = 0;
-    else
-        note_rivals(scheduler);
+    const bool is_crowded = count > FEW_WARPS && scheduler->next <= scheduler->free_at;
+    expect_rivals_from(scheduler, is_crowded ? 0 : soonest_rival(scheduler));
 }
 
 HOT_PATH void scheduler_choose(WarpScheduler *scheduler)
 {
     if (scheduler->policy != POLICY_OLDEST_BLOCK)
         choose_by_warp(scheduler);
-    else if (scheduler->count > FEW_WARPS)
-        choose_by_block(scheduler, true);
     else
-        choose_by_block(scheduler, false);
+        choose_by_block(scheduler);
     note_ties(scheduler);
 }
 
-/* Most GEMMs have two warps here, which hand the tensor pipe back and forth. The rival's pipe is then the
- * contested one, whichever it is, and the bound is exact. */
+/* Most GEMMs have two warps here, which hand the tensor pipe back and forth. Each use of the rival's pipe
+ * puts it off again, so with that pipe the bound stays exact. */
 static inline void choose_between_two(WarpScheduler *scheduler, Cycle own)
 {
     const uint32_t other = scheduler->pick ^ 1;
@@ -145,9 +151,8 @@ static inline void choose_between_two(WarpScheduler *scheduler, Cycle own)
     scheduler->next = MIN(own, theirs);
     const uint32_t rival = stays ? other : scheduler->pick;
     scheduler->pick = rival ^ 1;
-    scheduler->rivals_from = NEVER;
-    scheduler->contestants_from = scheduler->ready[rival];
-    scheduler->contested = scheduler->pipe[rival];
+    scheduler->rivals_from = scheduler->ready[rival];
+    scheduler->rivals_pipe = scheduler->pipe[rival];
     note_ties(scheduler);
 }
 
@@ -163,10 +168,9 @@ void scheduler_offer(WarpScheduler *scheduler, uint32_t warp)
 {
     const Cycle earliest = scheduler_earliest(scheduler, warp);
     if (earliest > scheduler->next) {
-        scheduler->rivals_from = MIN(scheduler->rivals_from, earliest);
+        expect_rivals_from(scheduler, MIN(scheduler_rivals_ready_at(scheduler), earliest));
     } else if (earliest < scheduler->next) {
-        scheduler->rivals_from = scheduler->next;
-        scheduler->contestants_from = NEVER;
+        expect_rivals_from(scheduler, scheduler->next);
         scheduler->next = earliest;
         scheduler->pick = warp;
         note_ties(scheduler);

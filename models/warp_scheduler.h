@@ -13,10 +13,9 @@ typedef struct {
     uint32_t count;
     SchedulingPolicy policy;
     Cycle free_at;
-    /* No warp but `pick` can issue sooner than these. Those that want the contested pipe are kept apart,
-     * because each use of it puts them off again. */
-    Cycle rivals_from, contestants_from;
-    Pipe contested;
+    /* No warp but `pick` can issue before this cycle, nor before that pipe is free. */
+    Cycle rivals_from;
+    Pipe rivals_pipe;
     uint8_t ties_won; /* 1 if `pick` would go before any rival that is ready at the same time, or else 0 */
     Cycle pipe_free[PIPE_COUNT];
     uint8_t pipe[MAX_SM_WARPS];       /* warps are kept block by block, the oldest first */
@@ -47,13 +46,16 @@ void scheduler_choose(WarpScheduler *scheduler);
 /* scheduler_choose, for when only this warp has changed, by being ready sooner. */
 void scheduler_offer(WarpScheduler *scheduler, uint32_t warp);
 
+static inline Cycle scheduler_rivals_ready_at(const WarpScheduler *scheduler)
+{
+    return MAX(scheduler->rivals_from, scheduler->pipe_free[scheduler->rivals_pipe]);
+}
+
 /* But for round robin, the warp that issued last goes on for as long as no other can take its turn. That is
  * sure to hold before this cycle. */
 static inline Cycle scheduler_rivalled_at(const WarpScheduler *scheduler)
 {
-    return MIN(scheduler->rivals_from,
-               MAX(scheduler->contestants_from, scheduler->pipe_free[scheduler->contested])) +
-           scheduler->ties_won;
+    return scheduler_rivals_ready_at(scheduler) + scheduler->ties_won;
 }
 
 /* For scheduler_choose_again alone: `pick` cannot issue until `own`, and a rival may be sooner. */

@@ -111,10 +111,10 @@ static inline bool waits_are_over(const SubCore *core, const Warp *warp, const O
     return !operation->fetch || first_touch_is_there(core->code, operation->fetch, now);
 }
 
-/* The last cycle before `limit` at which the warp that issued at `now` is sure to be chosen again. */
-static inline Cycle keeps_turn_until(const WarpScheduler *scheduler, Cycle now, Cycle limit)
+/* Whether the warp that issued at `now` is sure to be chosen again at `due`. */
+static inline bool keeps_turn(const WarpScheduler *scheduler, Cycle now, Cycle due)
 {
-    return MIN(MAX(scheduler_rivalled_at(scheduler), now + 2), limit) - 1;
+    return due == now + 1 || due < scheduler_rivalled_at(scheduler);
 }
 
 /* Most operations issue just when the stall count before them says, and then there is nothing to choose and
@@ -124,8 +124,9 @@ static inline const Operation *issue_streak(Sm *sm, SubCore *core, Warp *warp, c
                                             Cycle limit)
 {
     WarpScheduler *scheduler = &core->scheduler;
-    Cycle now = warp->issued_at, due = warp->due, clear_until = keeps_turn_until(scheduler, now, limit);
-    if (due > clear_until || due < scheduler->free_at || due < hold_end(warp->blocked))
+    Cycle now = warp->issued_at, due = warp->due;
+    if (due >= limit || !keeps_turn(scheduler, now, due) || due < scheduler->free_at ||
+        due < hold_end(warp->blocked))
         return first;
     const Operation *next = first;
     uint64_t *issues = warp->tally->issues;
@@ -141,12 +142,7 @@ static inline const Operation *issue_streak(Sm *sm, SubCore *core, Warp *warp, c
         if (G_UNLIKELY(free_at > now + 1))
             scheduler->free_at = free_at;
         next++;
-        if (next->snags & SNAG_APART || due < free_at)
-            break;
-        /* Its own issues put rivals off, so this is asked again only when it seems to have run out. */
-        if (due > clear_until)
-            clear_until = keeps_turn_until(scheduler, now, limit);
-        if (due > clear_until)
+        if (next->snags & SNAG_APART || due < free_at || due >= limit || !keeps_turn(scheduler, now, due))
             break;
     }
     scheduler->free_at = MAX(scheduler->free_at, now + 1);
