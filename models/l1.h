@@ -37,10 +37,10 @@ static inline void l1_fill(L1Line *line, uint32_t sectors, Cycle at)
     line->filled_at = (uint32_t)at;
 }
 
-/* When the sectors that the line has are there, and `now` at the earliest. */
+/* When the sectors of a line that has any are there, and `now` at the earliest. */
 static inline Cycle l1_filled_at(const L1Line *line, Cycle now)
 {
     enum { LONGEST_FILL = 1 << 24 };
     const uint32_t ahead = line->filled_at - (uint32_t)now;
-    return now + (line->sectors && ahead < LONGEST_FILL ? ahead : 0);
+    return now + (ahead < LONGEST_FILL ? ahead : 0);
 }

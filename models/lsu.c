@@ -1,8 +1,5 @@
 #include "models/lsu.h"
 
-/* A load of more lines than this usually hits in L1, and L2's tags are then not wanted. */
-enum { MOST_WARMED_LINES = 16 };
-
 LsuFeeder lsu_feeder_for(HostPool *pool, const Gpu *gpu)
 {
     return (LsuFeeder){ queue_of_depth(pool, gpu->lsu.queue), queue_of_depth(pool, gpu->lsu.global_queue),
@@ -176,34 +173,56 @@ HOT_PATH static Cycle copy_in_pieces(Lsu *lsu, const Lines *lines, uint32_t piec
     return done;
 }
 
-HOT_PATH static Cycle fill_l1(Lsu *lsu, const Lines *lines, const LineUse *use, L1Line *entry)
+static bool lacks_sectors(const L1Line *entry, const LineUse *use)
+{
+    return use->sectors & ~(uint32_t)entry->sectors;
+}
+
+static Cycle fill_l1(Lsu *lsu, const Lines *lines, const LineUse *use, const Route *route, L1Line *entry)
 {
     const uint32_t missing = use->sectors & ~(uint32_t)entry->sectors;
-    const Cycle rest_there = l1_filled_at(entry, cycle_nearest(lsu->tags_free));
-    const Route route = port_route(&lsu->port, line_of(lines, use));
-    const Cycle arrives = miss(lsu, &lsu->misses, line_of(lines, use), &route, missing,
+    const Cycle rest_there = entry->sectors ? l1_filled_at(entry, cycle_nearest(lsu->tags_free)) : 0;
+    const Cycle arrives = miss(lsu, &lsu->misses, line_of(lines, use), route, missing,
                                widen_sectors(use->sectors, lines->on_miss));
     l1_fill(entry, missing, MAX(rest_there, arrives));
     return MAX(rest_there, arrives);
 }
 
-HOT_PATH static Cycle load_through_l1(Lsu *lsu, const Lines *lines)
+HOT_PATH static Cycle load_with_misses(Lsu *lsu, const Lines *lines)
 {
-    L1Line *sets[WARP_SIZE], **set = sets;
-    lsu->l1.look_ups += (uint32_t)(lines->end - lines->first);
-    FOR_EACH_LINE (use, lines)
-        __builtin_prefetch(*set++ = l1_set_of(&lsu->l1, line_of(lines, use)));
-    if (lines->end - lines->first <= MOST_WARMED_LINES)
-        FOR_EACH_LINE (use, lines)
-            route_warm_host(port_route(&lsu->port, line_of(lines, use)));
-    Cycle done = 0;
-    set = sets;
+    Route routes[WARP_SIZE];
+    L1Line *sets[WARP_SIZE];
+    size_t nth = 0;
     FOR_EACH_LINE (use, lines) {
-        L1Line *entry = l1_claim(*set++, line_of(lines, use));
-        const Cycle there = use->sectors & ~(uint32_t)entry->sectors
-                                ? fill_l1(lsu, lines, use, entry)
-                                : l1_filled_at(entry, cycle_nearest(lsu->tags_free));
+        __builtin_prefetch(sets[nth] = l1_set_of(&lsu->l1, line_of(lines, use)));
+        route_warm_host(routes[nth++] = port_route(&lsu->port, line_of(lines, use)));
+    }
+    Cycle done = 0;
+    nth = 0;
+    FOR_EACH_LINE (use, lines) {
+        L1Line *entry = l1_claim(sets[nth], line_of(lines, use));
+        const Cycle there = lacks_sectors(entry, use) ? fill_l1(lsu, lines, use, &routes[nth], entry)
+                                                      : l1_filled_at(entry, cycle_nearest(lsu->tags_free));
         done = MAX(done, there);
+        lsu->tags_free += 1;
+        nth++;
+    }
+    return done;
+}
+
+/* Lines that hit are served at once, until one does not. */
+static Cycle load_through_l1(Lsu *lsu, const Lines *lines)
+{
+    lsu->l1.look_ups += (uint32_t)(lines->end - lines->first);
+    Cycle done = 0;
+    FOR_EACH_LINE (use, lines) {
+        const L1Line *entry = l1_claim(l1_set_of(&lsu->l1, line_of(lines, use)), line_of(lines, use));
+        if (lacks_sectors(entry, use)) {
+            const Cycle rest =
+                load_with_misses(lsu, &(Lines){ use, lines->end, lines->origin, lines->on_miss });
+            return MAX(done, rest);
+        }
+        done = MAX(done, l1_filled_at(entry, cycle_nearest(lsu->tags_free)));
         lsu->tags_free += 1;
     }
     return done;
