@@ -50,9 +50,15 @@ static inline void note_queue(Calendar *calendar, int64_t first, int64_t end)
     calendar->queue_end = end - first > LONGEST_QUEUE ? first : end;
 }
 
-/* The first slot with room from `wanted` on. */
-static inline int64_t find_room(Calendar *calendar, int64_t wanted)
+static inline bool lies_in_queue(const Calendar *calendar, int64_t number)
 {
+    return number < calendar->queue_end && number >= calendar->queue_start;
+}
+
+/* The first slot with room from `earliest` on. */
+static inline int64_t find_room(Calendar *calendar, int64_t earliest)
+{
+    const int64_t wanted = lies_in_queue(calendar, earliest) ? calendar->queue_end : earliest;
     int64_t number = wanted;
     CalendarSlot *first = slot_numbered(calendar, number), *slot = first;
     if (has_room(slot, number))
@@ -81,12 +87,6 @@ static inline void overflow(Calendar *calendar, CalendarSlot *slot, int64_t numb
     }
 }
 
-static inline int64_t first_to_try(const Calendar *calendar, Ticks earliest)
-{
-    const int64_t wanted = number_at(earliest), behind_queue = MAX(wanted, calendar->queue_end);
-    return wanted >= calendar->queue_start ? behind_queue : wanted;
-}
-
 /* Of a slot that is not full. Whether a booking is its first is too hard for the host to predict, so an entry
  * for another time round the ring is masked out. */
 static inline float used_of(CalendarSlot slot, int64_t number)
@@ -97,8 +97,8 @@ static inline float used_of(CalendarSlot slot, int64_t number)
 
 Ticks calendar_book(Calendar *calendar, Ticks earliest, float duration)
 {
-    int64_t number = first_to_try(calendar, earliest);
-    if (G_UNLIKELY(is_full(place_of(calendar, number), number)))
+    int64_t number = number_at(earliest);
+    if (G_UNLIKELY(lies_in_queue(calendar, number) || is_full(place_of(calendar, number), number)))
         number = find_room(calendar, number);
     CalendarSlot *slot = place_of(calendar, number);
     const float used = used_of(*slot, number);
@@ -112,7 +112,7 @@ Ticks calendar_book(Calendar *calendar, Ticks earliest, float duration)
 
 RARE static void move_finger(BusyCalendar *busy, Ticks earliest)
 {
-    const int64_t number = find_room(&busy->calendar, first_to_try(&busy->calendar, earliest));
+    const int64_t number = find_room(&busy->calendar, number_at(earliest));
     busy->slot = place_of(&busy->calendar, number);
     busy->from = earliest;
     busy->start = (Ticks)(number * SLOT_TICKS);
