@@ -87,7 +87,7 @@ typedef struct {
     uint32_t to_branch; /* instructions from this one to its block's last */
 } Quick;
 
-typedef struct {
+struct Instr {
     Form form;
     Operand *dst, *src; /* one array: results, sources, and last the guard */
     uint32_t dst_count, src_count;
@@ -106,7 +106,7 @@ typedef struct {
     bool polls;          /* in a finished program: its block does */
     /* For the last of a block in a finished program: where its targets stand in the program's list. */
     uint32_t first_target, target_count;
-} Instr;
+};
 
 static inline bool form_has(const Form *form, Modifier modifier)
 {

@@ -31,7 +31,11 @@ enum {
     SNAG_HOLDS = 4, /* its warp may be held for more than counters */
 };
 
+/* The front end's own form of an instruction. */
+typedef struct Instr Instr;
+
 typedef struct {
+    const Instr *instr;  /* what the stepper runs for it or, if nothing, the next that it does run */
     uint64_t waits;      /* dependence counters that must have run out before it issues */
     uint8_t action;      /* Action */
     uint8_t pipe;        /* Pipe */
@@ -51,14 +55,13 @@ typedef struct {
     uint16_t latency;            /* of a COUNTED result that needs no Request */
     uint16_t shared_bytes;       /* operands that a wgmma reads */
     uint16_t refusal;            /* cycles of its interval in which the pipe takes no other work */
-    uint32_t tensor_cycles;
-    double tensor_load; /* those cycles, weighted by the power that they draw */
+    uint32_t number;             /* its place in the array */
     uint32_t fetch;     /* if it may be the first of its stretch of code to run: that stretch, from 1 */
+    double tensor_load; /* its tensor cycles, weighted by the power that they draw */
+    uint32_t tensor_cycles;
     uint32_t flops;
-    uint32_t line;   /* in the front end's text */
-    uint32_t loop;   /* the innermost loop that it is in, counted from 1; polling loops do not count */
-    uint32_t number; /* its place in the array */
-    uint32_t index;  /* for the front end's own use */
+    uint32_t line; /* in the front end's text */
+    uint32_t loop; /* the innermost loop that it is in, counted from 1; polling loops do not count */
 } Operation;
 
 typedef enum {

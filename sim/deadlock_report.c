@@ -145,7 +145,7 @@ static void credit_code_ahead(const Chip *chip, const Stuck *stuck)
     const Program *program = chip->program;
     const Operation *next = stuck->block->warps[lowest_bit(stuck->warps)].operation;
     g_autofree bool *ahead = g_new0(bool, program->operation_count);
-    mark_ahead(program, &program->code[next->index], next, ahead);
+    mark_ahead(program, next->instr, next, ahead);
     for (uint32_t i = 0; i < program->operation_count; i++)
         FOR_EACH_BIT (index, ahead[i] ? stuck->warps : 0)
             role_tally_add(chip->tally, &(Issue){ &program->operations[i], .warp = (uint8_t)index }, 1);

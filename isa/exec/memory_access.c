@@ -224,7 +224,7 @@ uint64_t stepper_try_shared_load(Stepper *stepper, const Operation *operation)
 
 bool stepper_describe_shared_load(const Stepper *stepper, const Operation *operation, WarpAccess *access)
 {
-    const Instr *instr = &stepper->machine->program->code[operation->index];
+    const Instr *instr = operation->instr;
     const bool is_matrix = opcode_of(instr) == OP_ldmatrix;
     *access = (WarpAccess){ .lanes = is_matrix ? matrix_lanes(instr) : ALL_LANES,
                             .bytes = shared_load_bytes(instr) };

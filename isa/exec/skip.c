@@ -25,7 +25,7 @@ static const Instr *loop_head(const Program *program, const Instr *branch)
 
 bool closes_loop(const Program *program, const Operation *operation)
 {
-    const Instr *instr = &program->code[operation->index];
+    const Instr *instr = operation->instr;
     return !operation->polls && is_branch(instr) && loop_head(program, instr);
 }
 
@@ -36,7 +36,7 @@ static bool lies_in_loop(const Program *program, const Instr *latch, const Instr
 
 bool loop_holds(const Program *program, const Operation *latch, const Operation *operation)
 {
-    return lies_in_loop(program, &program->code[latch->index], &program->code[operation->index]);
+    return lies_in_loop(program, latch->instr, operation->instr);
 }
 
 HOT_PATH static void run_to_branch(Stepper *stepper)
@@ -65,7 +65,7 @@ static bool make_trip(Stepper *stepper, const Instr *head, const Instr *latch)
 void stepper_skip(Stepper *stepper, const Operation *latch, uint64_t trips)
 {
     const Program *program = stepper->machine->program;
-    const Instr *branch = &program->code[latch->index], *head = loop_head(program, branch);
+    const Instr *branch = latch->instr, *head = loop_head(program, branch);
     run_to_branch(stepper);
     while (trips && make_trip(stepper, head, branch))
         trips--;

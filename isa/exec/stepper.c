@@ -202,7 +202,7 @@ RARE static bool waits_for_other_lanes(Stepper *stepper, const Operation *operat
 
 const Instr *catch_up(Stepper *stepper, const Operation *operation)
 {
-    const Instr *instr = &stepper->machine->program->code[operation->index];
+    const Instr *instr = operation->instr;
     if (stepper->pc < instr)
         run_up_to(stepper, instr);
     return instr;
@@ -234,7 +234,7 @@ bool stepper_goes_straight_on(const Stepper *stepper, const Operation *operation
 
 void stepper_answer(Stepper *stepper, const Operation *operation, uint64_t answer)
 {
-    const Instr *instr = &stepper->machine->program->code[operation->index];
+    const Instr *instr = operation->instr;
     if (instr->action == ACTION_tcgen05_allocate || instr->action == ACTION_cancel_launch)
         write_reply(stepper, instr, answer);
     else

@@ -23,7 +23,7 @@ static bool repeats_one_test(const Block *block)
 }
 
 typedef struct {
-    GArray *code;
+    Instr *next;
     Operation *operations;
     uint32_t operation_count, target_count, operations_per_fetch;
 } Layout;
@@ -36,7 +36,7 @@ static void lay_out_block(Layout *layout, Kernel *kernel, const Block *block)
     FOR_EACH_POINTER (const Instr, instr, block->instrs) {
         if (instr->action != ACTION_none) {
             Operation *operation = &layout->operations[layout->operation_count];
-            operation->index = layout->code->len;
+            operation->instr = layout->next;
             operation->loop = loop ? loop->index + 1 : 0;
             operation->loop_is_innermost = is_innermost;
             operation->polls = block->polls;
@@ -47,17 +47,28 @@ static void lay_out_block(Layout *layout, Kernel *kernel, const Block *block)
             layout->operation_count++;
         }
         if (is_run(instr))
-            g_array_append_vals(layout->code, instr, 1);
+            *layout->next++ = *instr;
     }
     if (layout->operation_count > first)
         layout->operations[layout->operation_count - 1].ends_run = true;
     if (!branch_of(block))
-        g_array_append_vals(layout->code, kernel_new_instr(kernel, form_of(OP_bra, TYPE_none), 0, 0, 0), 1);
-    Instr *last = &g_array_index(layout->code, Instr, layout->code->len - 1);
+        *layout->next++ = *kernel_new_instr(kernel, form_of(OP_bra, TYPE_none), 0, 0, 0);
+    Instr *last = layout->next - 1;
     last->polls = block->polls;
     last->first_target = layout->target_count;
     last->target_count = block->targets->len;
     layout->target_count += block->targets->len;
+}
+
+static uint32_t code_length(const Kernel *kernel)
+{
+    uint32_t length = 0;
+    FOR_EACH_POINTER (const Block, block, kernel->blocks) {
+        FOR_EACH_POINTER (const Instr, instr, block->instrs)
+            length += is_run(instr);
+        length += !branch_of(block);
+    }
+    return length;
 }
 
 void encode_program(Program *program, GArray *operations, const bool *needed, const Gpu *gpu)
@@ -70,19 +81,18 @@ void encode_program(Program *program, GArray *operations, const bool *needed, co
     program->operations = (Operation *)(void *)g_array_free(operations, false);
     assign_slots(program, needed);
 
-    const uint32_t blocks = kernel->blocks->len;
+    const uint32_t blocks = kernel->blocks->len, instr_count = code_length(kernel);
+    program->code = g_new(Instr, instr_count);
+    program->operations[program->operation_count - 1].instr = program->code;
     g_autofree uint32_t *code_starts = g_new(uint32_t, blocks),
                         *operation_starts = g_new(uint32_t, blocks + 1);
-    Layout layout = { g_array_new(false, false, sizeof(Instr)), program->operations, 0, 1,
-                      gpu->fetch.code_bytes / INSTRUCTION_BYTES };
+    Layout layout = { program->code, program->operations, 0, 1, gpu->fetch.code_bytes / INSTRUCTION_BYTES };
     for (uint32_t i = 0; i < blocks; i++) {
-        code_starts[i] = layout.code->len;
+        code_starts[i] = (uint32_t)(layout.next - program->code);
         operation_starts[i] = layout.operation_count;
         lay_out_block(&layout, kernel, block_at(kernel, i));
     }
     operation_starts[blocks] = layout.operation_count;
-    const uint32_t instr_count = layout.code->len;
-    program->code = (Instr *)(void *)g_array_free(layout.code, false);
 
     g_autoptr(GPtrArray) targets = g_ptr_array_new();
     g_ptr_array_add(targets, block_at(kernel, 0));

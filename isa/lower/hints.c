@@ -76,18 +76,18 @@ static void pack_counters(Program *program)
     program->counters = count_bits(used);
 }
 
-static uint32_t groups_left_pending(const Program *program, const Operation *operation)
+static uint32_t groups_left_pending(const Operation *operation)
 {
     if (operation->action != ACTION_async_wait && operation->action != ACTION_bulk_wait &&
         operation->action != ACTION_wgmma_wait)
         return 0;
-    const Operand *count = program->code[operation->index].src;
+    const Operand *count = operation->instr->src;
     return count->reg ? UINT32_MAX : (uint32_t)count->bits;
 }
 
-static bool only_times_shared_load(const Program *program, const Operation *operation)
+static bool only_times_shared_load(const Operation *operation)
 {
-    const Instr *instr = &program->code[operation->index];
+    const Instr *instr = operation->instr;
     return operation->action == ACTION_load && !operation->ends_run && instr->form.space == SPACE_SHARED &&
            !instr->is_needed && instr->quick.is_unguarded &&
            (opcode_of(instr) == OP_ld || opcode_of(instr) == OP_ldmatrix);
@@ -101,10 +101,9 @@ void add_hints(Program *program, uint32_t instr_count)
         Operation *operation = &program->operations[i];
         operation->snags = snags_of(operation, i == 0 || operation[-1].ends_run);
         operation->number = i;
-        operation->only_times_shared_load = only_times_shared_load(program, operation);
+        operation->only_times_shared_load = only_times_shared_load(operation);
         operation->refusal = (uint16_t)(MAX(operation->interval, 1) - 1);
         program->actions |= UINT64_C(1) << operation->action;
-        program->most_pending_groups =
-            MAX(program->most_pending_groups, groups_left_pending(program, operation));
+        program->most_pending_groups = MAX(program->most_pending_groups, groups_left_pending(operation));
     }
 }

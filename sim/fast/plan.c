@@ -28,7 +28,7 @@ static bool blocks_cooperate(const Program *program)
         const Operation *operation = &program->operations[i];
         if (operation->pipe != PIPE_GLOBAL)
             continue;
-        const Instr *instr = &program->code[operation->index];
+        const Instr *instr = operation->instr;
         if (instr->is_needed &&
             (opcode_of(instr) == OP_atom || (opcode_of(instr) == OP_ld && is_coherent(instr))))
             return true;

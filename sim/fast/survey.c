@@ -137,7 +137,7 @@ static void note_what_is_read(const Surveyor *surveyor, const Operation *operati
         if (request->copies[i].kind != BULK_LOAD)
             continue;
         note_buffer(surveyor, request->copies[i].box.address, bytes / request->copy_count);
-        if (opcode_of(&surveyor->chip->program->code[operation->index]) == OP_tensor)
+        if (opcode_of(operation->instr) == OP_tensor)
             surveyor->survey->has_edges |= is_ragged(&request->tiles[i].layout);
     }
 }
@@ -157,7 +157,7 @@ static void note_request(void *self, const Origin *origin, const Request *reques
     if (operation->action == ACTION_mbarrier_test || operation->polls ||
         (watch->stepper && !stepper_leads(watch->stepper)))
         return;
-    record->requests += mix_bits(operation->index + 1);
+    record->requests += mix_bits(operation->number + 1);
     for (uint32_t i = 0; i < request->mbarrier_count; i++)
         record->barriers += mix_bits(request->mbarriers[i].address);
     for (uint32_t i = 0; operation->action == ACTION_bulk_copy && i < request->copy_count; i++)
@@ -217,7 +217,7 @@ static void note_branch(void *self, Warp *warp)
         g_array_set_size(watch->loops, loops->len);
     }
     announce_issues(surveyor->chip);
-    watch->record.requests += mix_bits(~(uint64_t)latch->index);
+    watch->record.requests += mix_bits(~(uint64_t)latch->number);
     watch->record.at = warp->issued_at;
     note_trip(&g_array_index(watch->loops, LoopWatch, place), &g_array_index(loops, SurveyedLoop, place),
               &watch->record);

@@ -75,10 +75,10 @@ typedef struct {
     bool starts_mmas, reads_tensor_memory, finds_tiles;
 } Conduct;
 
-static bool brings_data_in(const Program *program, const Operation *operation)
+static bool brings_data_in(const Operation *operation)
 {
     if (operation->action == ACTION_bulk_copy)
-        return program->code[operation->index].form.space != SPACE_GLOBAL;
+        return operation->instr->form.space != SPACE_GLOBAL;
     return operation->action == ACTION_async_copy ||
            (operation->action == ACTION_load && operation->pipe == PIPE_GLOBAL);
 }
@@ -100,7 +100,7 @@ static Conduct conduct_of(const RoleTally *tally, const WarpTally *warp)
             g_hash_table_contains(loops, GUINT_TO_POINTER(operation->loop)) && operation->loop_is_innermost;
         if (!warp->issues[i] && !in_its_loops)
             continue;
-        const bool loads = brings_data_in(program, operation);
+        const bool loads = brings_data_in(operation);
         conduct.loads |= loads && (in_its_loops || operation->action != ACTION_load);
         fetches |= loads;
         passes_on |=

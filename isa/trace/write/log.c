@@ -103,7 +103,7 @@ static uint16_t array_of_map(Recording *recording, const TensorLayout *layout, u
 static void log_copies(Recording *recording, WarpLog *log, const Request *request, Use use, uint32_t rank)
 {
     const Program *program = recording->program;
-    const bool is_tensor = program->code[program->operations[use.operation].index].form.rank != 0;
+    const bool is_tensor = program->operations[use.operation].instr->form.rank != 0;
     for (uint32_t i = 0; i < request->copy_count; i++) {
         const BulkCopy *copy = &request->copies[i];
         if (is_tensor) {
