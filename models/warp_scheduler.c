@@ -2,7 +2,7 @@
 
 enum { FEW_WARPS = 6 };
 
-/* Whichever pipes they want. */
+/* Whichever pipes they want: the control pipe is never busy, so it adds nothing to the bound. */
 static inline void expect_rivals_from(WarpScheduler *scheduler, Cycle from)
 {
     scheduler->rivals_from = from;

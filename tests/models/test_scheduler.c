@@ -107,7 +107,7 @@ static void assert_chose_as_afresh(const WarpScheduler *scheduler)
 static void test_short_cuts_choose_as_a_full_search_does(void)
 {
     enum { POLICIES = POLICY_OLDEST_BLOCK + 1 };
-    static const Pipe pipes[] = { PIPE_ALU, PIPE_SPECIAL, PIPE_TENSOR, PIPE_SHARED };
+    static const Pipe pipes[] = { PIPE_CONTROL, PIPE_ALU, PIPE_SPECIAL, PIPE_TENSOR, PIPE_SHARED };
     for (uint32_t seed = 0; seed < 120; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         char blocks[11] = { 0 };
@@ -122,7 +122,8 @@ static void test_short_cuts_choose_as_a_full_search_does(void)
                 scheduler.ready[sleeper] = scheduler.free_at + g_rand_int(random) % 8;
                 scheduler_offer(&scheduler, sleeper);
             } else {
-                scheduler.pipe_free[scheduler.pipe[warp]] = now + g_rand_int(random) % 6;
+                const Pipe pipe = scheduler.pipe[warp];
+                scheduler.pipe_free[pipe] = now + (pipe == PIPE_CONTROL ? 0 : g_rand_int(random) % 6);
                 scheduler.free_at = now + 1;
                 scheduler.last = warp;
                 scheduler.pipe[warp] = (uint8_t)pipes[g_rand_int(random) % G_N_ELEMENTS(pipes)];
@@ -137,11 +138,40 @@ static void test_short_cuts_choose_as_a_full_search_does(void)
     }
 }
 
+/* A few warps are ranked and many are searched, so this holds each way against the other. */
+static void test_warps_asleep_change_no_choice(void)
+{
+    for (uint32_t seed = 0; seed < 600; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        char blocks[7] = { 0 };
+        for (uint32_t warp = 0; warp <= seed % 6; warp++)
+            blocks[warp] = (char)g_rand_int_range(random, 'a', 'd');
+        WarpScheduler few = scheduler_with(POLICY_OLDEST_BLOCK, blocks);
+        few.last = seed % 7 ? g_rand_int(random) % few.count : MAX_SM_WARPS;
+        few.free_at = g_rand_int(random) % 4;
+        few.pipe_free[PIPE_ALU] = g_rand_int(random) % 6;
+        for (uint32_t warp = 0; warp < few.count; warp++) {
+            few.pipe[warp] = g_rand_boolean(random) ? PIPE_ALU : PIPE_FMA;
+            few.ready[warp] = g_rand_int(random) % 6;
+        }
+        WarpScheduler many = few;
+        while (many.count < 16) {
+            scheduler_insert(&many, many.count, true);
+            many.ready[many.count - 1] = NEVER;
+        }
+        scheduler_choose(&few);
+        scheduler_choose(&many);
+        g_assert_cmpuint(few.next, ==, many.next);
+        g_assert_cmpuint(few.pick, ==, many.pick);
+    }
+}
+
 int main(int argc, char **argv)
 {
     tests_init(&argc, &argv);
     g_test_add_func("/scheduler/scheduling-policies", test_scheduling_policies);
     g_test_add_func("/scheduler/short-cuts", test_short_cuts_choose_as_a_full_search_does);
+    g_test_add_func("/scheduler/warps-asleep", test_warps_asleep_change_no_choice);
     g_test_add_func("/scheduler/busy-pipe", test_scheduler_passes_over_a_busy_pipe);
     g_test_add_func("/scheduler/special-functions-take-turns", test_special_functions_take_turns);
     g_test_add_func("/scheduler/oldest-block", test_the_oldest_blocks_warps_take_turns);
