@@ -29,8 +29,7 @@ static inline void warm_some(Warmer *warmer)
     if (warmer->done == warmer->listed)
         return;
     HostSpan *span = &warmer->spans[warmer->done % WARMER_SPANS];
-    __builtin_prefetch((const void *)span->start);
-    for (uintptr_t offset = HOST_LINE_BYTES; offset < BYTES_WARMED_AT_ONCE; offset += HOST_LINE_BYTES)
+    for (uintptr_t offset = 0; offset < BYTES_WARMED_AT_ONCE; offset += HOST_LINE_BYTES)
         __builtin_prefetch((const void *)MIN(span->start + offset, span->end - 1));
     span->start += BYTES_WARMED_AT_ONCE;
     warmer->done += span->start >= span->end;

@@ -173,14 +173,14 @@ HOT_PATH static Cycle copy_in_pieces(Lsu *lsu, const Lines *lines, uint32_t piec
     return done;
 }
 
-static bool lacks_sectors(const L1Line *entry, const LineUse *use)
+static uint32_t missing_sectors(const L1Line *entry, const LineUse *use)
 {
     return use->sectors & ~(uint32_t)entry->sectors;
 }
 
 static Cycle fill_l1(Lsu *lsu, const Lines *lines, const LineUse *use, const Route *route, L1Line *entry)
 {
-    const uint32_t missing = use->sectors & ~(uint32_t)entry->sectors;
+    const uint32_t missing = missing_sectors(entry, use);
     const Cycle rest_there = entry->sectors ? l1_filled_at(entry, cycle_nearest(lsu->tags_free)) : 0;
     const Cycle arrives = miss(lsu, &lsu->misses, line_of(lines, use), route, missing,
                                widen_sectors(use->sectors, lines->on_miss));
@@ -190,22 +190,20 @@ static Cycle fill_l1(Lsu *lsu, const Lines *lines, const LineUse *use, const Rou
 
 HOT_PATH static Cycle load_with_misses(Lsu *lsu, const Lines *lines)
 {
+    L1Line *sets[WARP_SIZE], **set = sets;
+    FOR_EACH_LINE (use, lines)
+        __builtin_prefetch(*set++ = l1_set_of(&lsu->l1, line_of(lines, use)));
     Route routes[WARP_SIZE];
-    L1Line *sets[WARP_SIZE];
-    size_t nth = 0;
-    FOR_EACH_LINE (use, lines) {
-        __builtin_prefetch(sets[nth] = l1_set_of(&lsu->l1, line_of(lines, use)));
-        route_warm_host(routes[nth++] = port_route(&lsu->port, line_of(lines, use)));
-    }
+    const Route *route = route_lines(lsu, lines, routes);
     Cycle done = 0;
-    nth = 0;
+    set = sets;
     FOR_EACH_LINE (use, lines) {
-        L1Line *entry = l1_claim(sets[nth], line_of(lines, use));
-        const Cycle there = lacks_sectors(entry, use) ? fill_l1(lsu, lines, use, &routes[nth], entry)
-                                                      : l1_filled_at(entry, cycle_nearest(lsu->tags_free));
+        L1Line *entry = l1_claim(*set++, line_of(lines, use));
+        const Cycle there = missing_sectors(entry, use) ? fill_l1(lsu, lines, use, route, entry)
+                                                        : l1_filled_at(entry, cycle_nearest(lsu->tags_free));
         done = MAX(done, there);
+        route++;
         lsu->tags_free += 1;
-        nth++;
     }
     return done;
 }
@@ -217,7 +215,7 @@ static Cycle load_through_l1(Lsu *lsu, const Lines *lines)
     Cycle done = 0;
     FOR_EACH_LINE (use, lines) {
         const L1Line *entry = l1_claim(l1_set_of(&lsu->l1, line_of(lines, use)), line_of(lines, use));
-        if (lacks_sectors(entry, use)) {
+        if (missing_sectors(entry, use)) {
             const Cycle rest =
                 load_with_misses(lsu, &(Lines){ use, lines->end, lines->origin, lines->on_miss });
             return MAX(done, rest);

@@ -84,11 +84,11 @@ void encode_program(Program *program, GArray *operations, const bool *needed, co
     const uint32_t blocks = kernel->blocks->len, instr_count = code_length(kernel);
     program->code = g_new(Instr, instr_count);
     program->operations[program->operation_count - 1].instr = program->code;
-    g_autofree uint32_t *code_starts = g_new(uint32_t, blocks),
-                        *operation_starts = g_new(uint32_t, blocks + 1);
+    g_autofree const Instr **code_starts = g_new(const Instr *, blocks);
+    g_autofree uint32_t *operation_starts = g_new(uint32_t, blocks + 1);
     Layout layout = { program->code, program->operations, 0, 1, gpu->fetch.code_bytes / INSTRUCTION_BYTES };
     for (uint32_t i = 0; i < blocks; i++) {
-        code_starts[i] = (uint32_t)(layout.next - program->code);
+        code_starts[i] = layout.next;
         operation_starts[i] = layout.operation_count;
         lay_out_block(&layout, kernel, block_at(kernel, i));
     }
@@ -101,7 +101,7 @@ void encode_program(Program *program, GArray *operations, const bool *needed, co
     Target *target = program->targets = g_new(Target, targets->len);
     FOR_EACH_POINTER (const Block, block, targets) {
         const uint32_t start = operation_starts[block->index];
-        *target++ = (Target){ &program->code[code_starts[block->index]],
+        *target++ = (Target){ code_starts[block->index],
                               start < operation_starts[block->index + 1] ? &program->operations[start] : NULL,
                               &program->live_slots[(size_t)block->index * program_slot_words(program)] };
     }
